@@ -1,11 +1,14 @@
-// The CPU's memory bandwidth and OpenBLAS's matrix rates: each the best of a few tries.
+// The CPU's memory bandwidth and the matrix rates of gemm's `cpu` variant: each the best of a few
+// tries.
 #include "device/cpu_ceilings.h"
 
 #include "base/clock.h"
 
-#include <cblas.h>
+#include <gpubench/variant.h>
 #include <math.h>
 #include <string.h>
+
+extern const gb_variant gb_gemm_cpu;
 
 enum { TRIES = 3, ORDER = 768, MIN_BYTES = 128 << 20, MAX_BYTES = 512 << 20 };
 
@@ -28,20 +31,27 @@ static void read_all(gb_device *device, void *memory, size_t bytes)
     }
 }
 
+// The product lies past the factor of either type, so that one cannot spoil the other's.
+static void multiply(void *memory, gb_type type)
+{
+    const gb_array factor = {
+        .data = memory, .type = type, .rows = ORDER, .cols = ORDER, .stride = ORDER};
+    const gb_array factors[] = {factor, factor};
+    gb_array product = factor;
+    product.data = (double *)memory + ORDER * ORDER;
+    gb_gemm_cpu.launch(&(gb_call){.type = type, .inputs = factors, .outputs = &product}, NULL);
+}
+
 static void multiply_f32(gb_device *device, void *memory, size_t bytes)
 {
     (void)device, (void)bytes;
-    float *a = memory;
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, ORDER, ORDER, ORDER, 1, a, ORDER, a,
-                ORDER, 0, a + 2 * ORDER * ORDER, ORDER);
+    multiply(memory, GB_F32);
 }
 
 static void multiply_f64(gb_device *device, void *memory, size_t bytes)
 {
     (void)device, (void)bytes;
-    double *a = memory;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, ORDER, ORDER, ORDER, 1, a, ORDER, a,
-                ORDER, 0, a + ORDER * ORDER, ORDER);
+    multiply(memory, GB_F64);
 }
 
 // In units of 10^9 a second.

@@ -1,4 +1,5 @@
-// OpenBLAS, with its own threads and its own choice of kernel.
+// OpenBLAS, on a block of c for each OpenMP thread. Its own threads would compete for the cores
+// with those of OpenMP, which spin for a while after the harness has used them.
 #include <cblas.h>
 #include <gpubench/gemm.h>
 #include <limits.h>
@@ -10,24 +11,67 @@ static const char *refuse(const gb_call *call)
     return fits ? NULL : "OpenBLAS takes 32-bit strides";
 }
 
-static gb_status launch(const gb_call *call, gb_error *error)
+typedef struct {
+    int64_t first, count;
+} part;
+
+static part part_of(int64_t length, int parts, int index)
 {
-    (void)error;
+    const int64_t first = length * index / parts;
+    return (part){first, length * (index + 1) / parts - first};
+}
+
+// The cut that leaves each thread the least of a and b to read.
+static int parts_down(const gb_array *c, int threads)
+{
+    int best = 1;
+    for (int down = 2; down <= threads; down++) {
+        if (threads % down == 0 && c->rows * (threads / down) + c->cols * down <
+                                       c->rows * (threads / best) + c->cols * best) {
+            best = down;
+        }
+    }
+    return best;
+}
+
+static void multiply_block(const gb_call *call, part rows, part cols)
+{
     const gb_array *a = &call->inputs[GB_GEMM_A];
     const gb_array *b = &call->inputs[GB_GEMM_B];
     const gb_array *c = &call->outputs[GB_GEMM_C];
-    const blasint m = (blasint)c->rows;
-    const blasint n = (blasint)c->cols;
+    const blasint m = (blasint)rows.count;
+    const blasint n = (blasint)cols.count;
     const blasint k = (blasint)a->cols;
+    const int64_t in_a = rows.first * a->stride;
+    const int64_t in_c = rows.first * c->stride + cols.first;
     if (call->type == GB_F32) {
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a->data,
-                    (blasint)a->stride, b->data, (blasint)b->stride, 0, c->data,
-                    (blasint)c->stride);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1,
+                    (const float *)a->data + in_a, (blasint)a->stride,
+                    (const float *)b->data + cols.first, (blasint)b->stride, 0,
+                    (float *)c->data + in_c, (blasint)c->stride);
     } else {
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a->data,
-                    (blasint)a->stride, b->data, (blasint)b->stride, 0, c->data,
-                    (blasint)c->stride);
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1,
+                    (const double *)a->data + in_a, (blasint)a->stride,
+                    (const double *)b->data + cols.first, (blasint)b->stride, 0,
+                    (double *)c->data + in_c, (blasint)c->stride);
     }
+}
+
+static gb_status launch(const gb_call *call, gb_error *error)
+{
+    (void)error;
+    const gb_array *c = &call->outputs[GB_GEMM_C];
+    // OpenBLAS has buffers for only so many callers, and reports no more threads than that.
+    const int threads = openblas_get_num_threads();
+    const int down = parts_down(c, threads);
+    const int across = threads / down;
+    openblas_set_num_threads(1);
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (int block = 0; block < threads; block++) {
+        multiply_block(call, part_of(c->rows, down, block / across),
+                       part_of(c->cols, across, block % across));
+    }
+    openblas_set_num_threads(threads);
     return GB_OK;
 }
 

@@ -1,5 +1,5 @@
 // The hooks of a variant that is written as a plan: a struct that carves its workspace when it is
-// made, and then runs.
+// made, and then runs. It may be a template of the element type.
 //
 //     template <typename Real> struct my_plan {
 //         my_plan(gb_carver *carver, const gb_call *call);
@@ -12,19 +12,30 @@
 #include "common/launch.cuh"
 #include "common/workspace.h"
 
-template <template <typename> class Plan> static size_t gb_plan_bytes(const gb_call *call)
+template <typename Plan> static size_t gb_plan_bytes(const gb_call *call)
 {
     gb_carver carver = {};
-    gb_with_type(call, [&](auto real) { Plan<decltype(real)>(&carver, call); });
+    Plan(&carver, call);
     return carver.bytes;
+}
+
+template <typename Plan> static gb_status gb_plan_launch(const gb_call *call, gb_error *error)
+{
+    gb_carver carver = {call->workspace};
+    Plan(&carver, call).run(call);
+    return gb_launched(error);
+}
+
+template <template <typename> class Plan> static size_t gb_plan_bytes(const gb_call *call)
+{
+    return gb_with_type(call, [&](auto real) { return gb_plan_bytes<Plan<decltype(real)>>(call); });
 }
 
 template <template <typename> class Plan>
 static gb_status gb_plan_launch(const gb_call *call, gb_error *error)
 {
-    gb_carver carver = {call->workspace};
-    gb_with_type(call, [&](auto real) { Plan<decltype(real)>(&carver, call).run(call); });
-    return gb_launched(error);
+    return gb_with_type(
+        call, [&](auto real) { return gb_plan_launch<Plan<decltype(real)>>(call, error); });
 }
 
 #endif

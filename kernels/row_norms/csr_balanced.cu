@@ -2,7 +2,7 @@
 // sequence in which each row's entries are followed by an end mark, and cut that into equal tiles:
 // the merge path of Merrill and Garland. Marks count as work, so runs of empty rows are shared out
 // too. A tile writes the rows that end in it, and carries out the part of a row that does not.
-#include "common/workspace.h"
+#include "common/plan.cuh"
 #include "row_norms/packets.cuh"
 #include <gpubench/row_norms.h>
 
@@ -94,7 +94,7 @@ static __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_PROCESSOR)
     };
     int row = threadIdx.x >> log2_lanes;
     int start = start_of(row), stop = start_of(row + 1);
-    staged.fill(values + base, end - base);
+    staged.template fill<true>(values + base, end - base);
     __syncthreads(); // rows cross the packets of several threads
 
     while (__any_sync(GB_ALL_LANES, row <= ended_rows)) {
@@ -125,41 +125,28 @@ static __global__ void add_carries(Real *norms, tiling<Real> plan, const int64_t
     }
 }
 
-template <typename Real> static tiling<Real> carve_tiling(gb_carver *carver, const gb_array &x)
-{
-    const int64_t tiles = gb_ceil_div(x.stored + x.rows, TILE<Real>);
-    return {tiles, gb_carve<int64_t>(carver, tiles + 1), gb_carve<Real>(carver, tiles)};
-}
+template <typename Real> struct balanced_plan {
+    tiling<Real> cut;
 
-static size_t workspace_bytes(const gb_call *call)
-{
-    return gb_with_type(call, [&](auto real) {
-        gb_carver carver = {};
-        carve_tiling<decltype(real)>(&carver, call->inputs[GB_ROW_NORMS_X]);
-        return carver.bytes;
-    });
-}
+    balanced_plan(gb_carver *carver, const gb_call *call)
+    {
+        const gb_array &x = call->inputs[GB_ROW_NORMS_X];
+        const int64_t count = gb_ceil_div(x.stored + x.rows, TILE<Real>);
+        cut = {count, gb_carve<int64_t>(carver, count + 1), gb_carve<Real>(carver, count)};
+    }
 
-template <typename Real> static gb_status run(const gb_call *call, gb_error *error)
-{
-    const gb_array &x = call->inputs[GB_ROW_NORMS_X];
-    const Real *values = static_cast<const Real *>(x.data);
-    Real *norms = gb_view<Real>(call->outputs[GB_ROW_NORMS_NORMS]).data;
-    gb_carver carver = {.base = call->workspace};
-    const tiling<Real> plan = carve_tiling<Real>(&carver, x);
-    const cudaStream_t stream = gb_stream(call);
-
-    find_first_rows<<<gb_ceil_div(x.rows, BLOCK * ROWS_IN_FLIGHT), BLOCK, 0, stream>>>(
-        plan, x.offsets, x.rows);
-    sum_tiles<<<plan.tiles, BLOCK, 0, stream>>>(norms, plan, values, x.offsets, x.rows, x.stored);
-    add_carries<<<gb_ceil_div(plan.tiles, BLOCK), BLOCK, 0, stream>>>(norms, plan, x.offsets);
-    return gb_launched(error);
-}
-
-static gb_status launch(const gb_call *call, gb_error *error)
-{
-    return gb_with_type(call, [&](auto real) { return run<decltype(real)>(call, error); });
-}
+    void run(const gb_call *call) const
+    {
+        const gb_array &x = call->inputs[GB_ROW_NORMS_X];
+        const Real *values = static_cast<const Real *>(x.data);
+        Real *norms = gb_view<Real>(call->outputs[GB_ROW_NORMS_NORMS]).data;
+        const cudaStream_t stream = gb_stream(call);
+        find_first_rows<<<gb_ceil_div(x.rows, BLOCK * ROWS_IN_FLIGHT), BLOCK, 0, stream>>>(
+            cut, x.offsets, x.rows);
+        sum_tiles<<<cut.tiles, BLOCK, 0, stream>>>(norms, cut, values, x.offsets, x.rows, x.stored);
+        add_carries<<<gb_ceil_div(cut.tiles, BLOCK), BLOCK, 0, stream>>>(norms, cut, x.offsets);
+    }
+};
 
 extern "C" const gb_variant gb_row_norms_csr_balanced = {
     .op = "row_norms",
@@ -168,6 +155,6 @@ extern "C" const gb_variant gb_row_norms_csr_balanced = {
     .target = GB_CUDA,
     .layout = GB_CSR,
     .arithmetic = GB_DIRECT,
-    .workspace_bytes = workspace_bytes,
-    .launch = launch,
+    .workspace_bytes = gb_plan_bytes<balanced_plan>,
+    .launch = gb_plan_launch<balanced_plan>,
 };

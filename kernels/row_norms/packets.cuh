@@ -68,8 +68,8 @@ template <typename Real, int Block> struct gb_staged {
     alignas(GB_PACKET_BYTES) Real values[CAPACITY];
 
     // source is aligned as a packet. The block must synchronise before it reads the copy.
-    // The loads are marked as streaming, so that they evict nothing that is read again.
-    __device__ __forceinline__ void fill(const Real *source, int count)
+    // Streaming loads evict nothing that is read again, but slow down the stores beside them.
+    template <bool Streaming> __device__ __forceinline__ void fill(const Real *source, int count)
     {
         const unsigned packet_count = (unsigned)count / gb_packet<Real>::SIZE;
         const int single = packet_count * gb_packet<Real>::SIZE + threadIdx.x;
@@ -79,7 +79,7 @@ template <typename Real, int Block> struct gb_staged {
 #pragma unroll
         for (int i = 0; i < GB_PACKETS_IN_FLIGHT; i++) {
             if (i * Block + threadIdx.x < packet_count) {
-                loaded[i] = __ldcs(from + i * Block);
+                loaded[i] = Streaming ? __ldcs(from + i * Block) : from[i * Block];
             }
         }
         const Real last = single < count ? source[single] : 0;

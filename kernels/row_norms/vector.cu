@@ -28,7 +28,7 @@ static __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_PROCESSOR)
     __shared__ gb_staged<Real, BLOCK> staged;
     const int64_t first_row = (int64_t)blockIdx.x * block_rows;
     const int rows = min(n - first_row, (int64_t)block_rows);
-    staged.fill(x + first_row * d, rows * d);
+    staged.template fill<false>(x + first_row * d, rows * d);
     __syncthreads(); // rows cross the packets of several threads
 
     for (int row = threadIdx.x; row < rows; row += BLOCK) {

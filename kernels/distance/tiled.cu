@@ -9,6 +9,7 @@
 
 constexpr int BLOCK = 128;
 constexpr int BLOCKS_PER_PROCESSOR = 4; // so that some compute while others store
+constexpr int SECTOR_BYTES = 32;
 constexpr int PATCH_ROWS = 8;
 constexpr int TILE_ROWS = BLOCK / GB_WARP * PATCH_ROWS;
 
@@ -224,12 +225,17 @@ static __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_PROCESSOR)
     }
 }
 
-// Strips shorten until there are enough blocks for the last wave of them to matter little.
+// Strips shorten until there are enough blocks for the last wave of them to matter little. Where
+// rows are misaligned they are half as long, so that blocks which share a sector keep in step and
+// fill it before it leaves L2.
 static int strip_tiles_for(const gb_call *call, int64_t tiles)
 {
     const int64_t waves = 8;
     const int64_t blocks = waves * BLOCKS_PER_PROCESSOR * call->hardware->processors;
-    return max((int64_t)1, min(tiles / blocks, call->tuning[STRIP]));
+    const int64_t row_bytes =
+        call->outputs[GB_DISTANCE_DISTANCES].stride * gb_type_bytes(call->type);
+    const int64_t longest = call->tuning[STRIP] / (row_bytes % SECTOR_BYTES == 0 ? 1 : 2);
+    return max((int64_t)1, min(tiles / blocks, longest));
 }
 
 template <gb_metric Metric, typename Real> static void run(const gb_call *call)

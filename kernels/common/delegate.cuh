@@ -18,17 +18,26 @@ struct gb_delegated_call : gb_call {
     }
 };
 
-static inline size_t gb_delegate_workspace_bytes(const gb_variant &other, const gb_call *call)
+// The hooks of a variant that uses its own unless Hands says that the call goes to the other.
+template <bool (*Hands)(const gb_call *), const gb_variant &Other, size_t (*Own)(const gb_call *)>
+static size_t gb_bytes_unless(const gb_call *call)
 {
-    const gb_delegated_call delegated(other, call);
-    return other.workspace_bytes ? other.workspace_bytes(&delegated) : 0;
+    if (!Hands(call)) {
+        return Own(call);
+    }
+    const gb_delegated_call delegated(Other, call);
+    return Other.workspace_bytes ? Other.workspace_bytes(&delegated) : 0;
 }
 
-static inline gb_status gb_delegate_launch(const gb_variant &other, const gb_call *call,
-                                           gb_error *error)
+template <bool (*Hands)(const gb_call *), const gb_variant &Other,
+          gb_status (*Own)(const gb_call *, gb_error *)>
+static gb_status gb_launch_unless(const gb_call *call, gb_error *error)
 {
-    const gb_delegated_call delegated(other, call);
-    return other.launch(&delegated, error);
+    if (!Hands(call)) {
+        return Own(call, error);
+    }
+    const gb_delegated_call delegated(Other, call);
+    return Other.launch(&delegated, error);
 }
 
 #endif

@@ -127,7 +127,8 @@ template <typename Real> static gb_status run(const gb_call *call, gb_error *err
     cudaMemsetAsync(border.sums, 0, x.rows * sizeof(double), gb_stream(call));
     tiles<<<tile_count(call), dim3(SIDE, SIDE), 0, gb_stream(call)>>>(
         border.sums, x, gb_weights<Real>(call), kernel);
-    return gb_add_border<Real>(call, border, error);
+    gb_add_border<Real>(call, border);
+    return gb_launched(error);
 }
 
 static gb_status launch(const gb_call *call, gb_error *error)

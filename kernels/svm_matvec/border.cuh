@@ -11,6 +11,7 @@
 #include "svm_matvec/kernel.cuh"
 
 constexpr int GB_BORDER_THREADS = 256;
+constexpr int GB_BORDER_LANES = 8; // a row
 
 struct gb_border {
     double *sums;    // (n - 1), for the variant to fill
@@ -36,22 +37,22 @@ static inline size_t gb_border_workspace_bytes(const gb_call *call)
     return carver.bytes;
 }
 
-// A warp a row.
 template <typename Real>
 static __global__ void gb_border_terms(gb_border border, gb_matrix<const Real> x, const Real *v,
                                        gb_kernel_function<double> kernel)
 {
     const int64_t last = x.rows - 1;
-    const int64_t row = ((int64_t)blockIdx.x * GB_BORDER_THREADS + threadIdx.x) / GB_WARP;
-    if (row > last) {
-        return;
-    }
+    const int64_t row = ((int64_t)blockIdx.x * GB_BORDER_THREADS + threadIdx.x) / GB_BORDER_LANES;
+    const int lane = threadIdx.x % GB_BORDER_LANES;
     double partial = 0;
-    for (int64_t col = threadIdx.x % GB_WARP; col < x.cols; col += GB_WARP) {
-        partial = kernel.step(partial, x[row][col], x[last][col]);
+#pragma unroll 4
+    for (int64_t col = lane; col < x.cols; col += GB_BORDER_LANES) {
+        partial = kernel.step(partial, x[min(row, last)][col], x[last][col]);
     }
-    partial = gb_warp_total(partial);
-    if (threadIdx.x % GB_WARP == 0) {
+    for (int distance = 1; distance < GB_BORDER_LANES; distance *= 2) {
+        partial += __shfl_xor_sync(GB_ALL_LANES, partial, distance);
+    }
+    if (lane == 0 && row <= last) {
         const double q = kernel.finish(partial);
         border.q[row] = q;
         if (row < last) {
@@ -74,20 +75,18 @@ static __global__ void gb_border_combine(Real *product, gb_border border, int64_
 }
 
 // Writes the product, once the work that fills border.sums is in the stream.
-template <typename Real>
-static gb_status gb_add_border(const gb_call *call, const gb_border &border, gb_error *error)
+template <typename Real> static void gb_add_border(const gb_call *call, const gb_border &border)
 {
     const auto x = gb_view<const Real>(call->inputs[GB_SVM_MATVEC_X]);
     const int64_t last = x.rows - 1;
     const cudaStream_t stream = gb_stream(call);
-    gb_border_terms<<<gb_ceil_div(x.rows * GB_WARP, GB_BORDER_THREADS), GB_BORDER_THREADS, 0,
-                      stream>>>(border, x, gb_weights<Real>(call),
-                                gb_kernel_function_of<double>(call));
+    gb_border_terms<<<gb_ceil_div(x.rows * GB_BORDER_LANES, GB_BORDER_THREADS), GB_BORDER_THREADS,
+                      0, stream>>>(border, x, gb_weights<Real>(call),
+                                   gb_kernel_function_of<double>(call));
     gb_ordered_sums(border.totals, {border.terms, 2, last, last}, 1.0, border.scratch, stream);
     gb_border_combine<<<gb_ceil_div(last, GB_BORDER_THREADS), GB_BORDER_THREADS, 0, stream>>>(
         gb_view<Real>(call->outputs[GB_SVM_MATVEC_PRODUCT]).data, border, last,
         gb_params<gb_svm_matvec_params>(call).cost);
-    return gb_launched(error);
 }
 
 #endif

@@ -77,7 +77,11 @@ template <typename Real> static gb_status run(const gb_call *call, gb_error *err
         weigh_panel<Real><<<rows, WARPS * GB_WARP, 0, gb_stream(call)>>>(
             parts.border.sums, panel, first, parts.norms, gb_weights<Real>(call), kernel);
     }
-    return status == GB_OK ? gb_add_border<Real>(call, parts.border, error) : status;
+    if (status != GB_OK) {
+        return status;
+    }
+    gb_add_border<Real>(call, parts.border);
+    return gb_launched(error);
 }
 
 static size_t workspace_bytes(const gb_call *call)

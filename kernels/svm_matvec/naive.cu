@@ -31,7 +31,8 @@ static gb_status launch(const gb_call *call, gb_error *error)
         const auto x = gb_weighted_points<Real>(call);
         svm_matvec_naive<<<gb_ceil_div(x.rows, BLOCK), BLOCK, 0, gb_stream(call)>>>(
             border.sums, x, gb_weights<Real>(call), gb_kernel_function_of<Real>(call));
-        return gb_add_border<Real>(call, border, error);
+        gb_add_border<Real>(call, border);
+        return gb_launched(error);
     });
 }
 

@@ -1,11 +1,20 @@
 // The kernel functions of svm_matvec's tensor variant: from a patch of packed dot products to the
-// values of K. `settle` repairs what is in doubt, and `finish` is the arithmetic that remains.
+// values of K. `settle` repairs what is in doubt, `settle_mild` stands in for it where no point
+// can be in doubt, and `finish` is the arithmetic that remains for each value.
 #ifndef GB_SVM_MATVEC_TENSOR_VALUES_CUH
 #define GB_SVM_MATVEC_TENSOR_VALUES_CUH
 
 #include "common/hopper/repair.cuh"
 
+#include <algorithm>
 #include <gpubench/svm_matvec.h>
+#include <limits>
+
+// A warp's shared memory.
+template <typename Real> struct gb_values_memory {
+    gb_scratch<Real> scratch;
+    gb_edges<Real, Real> excesses;
+};
 
 // 2^x within 2 ulp, for x under 1000, by a whole warp. It has no branch, so that many can overlap.
 template <typename Real> struct gb_exp2 {
@@ -39,63 +48,84 @@ template <> struct gb_exp2<double> {
     }
 };
 
+// K = 2^(2 rate x.y) 2^(-rate |x|^2) 2^(-rate |y|^2). A point is *mild* if its norm is too small to
+// put a pair in doubt. Its own factor then goes into its weight and its sum, and all mild points
+// are packed at one scale. That leaves a pair of them a multiplication and a power.
 template <typename Real> struct gb_rbf_values {
     static constexpr gb_direct_sum SUM = GB_SUM_SQUARED_DIFFERENCES;
+    struct finish {
+        gb_exp2<Real> power;
+
+        __device__ __forceinline__ Real operator()(Real value, Real factor) const
+        {
+            return power(value * factor);
+        }
+    };
     Real rate;          // K = 2^(-rate D)
-    Real grace;         // how far rate D may be under the share of the norms that makes a pair near
-    Real product_grace; // the same for D / 2
+    Real product_grace; // how far D / 2 may be under the share of the norms that makes a pair near
+    Real mild_norm;
+    float mild_size;  // a little more than any term of a mild point
+    Real mild_factor; // from the packed product of two of them to an exponent
 
     // K's error grows with the norms that cancel. The long sum over points hides some of it, and
     // the more so the longer it is than a dot product.
     explicit gb_rbf_values(const gb_svm_matvec_params &params)
         : rate(static_cast<Real>(params.gamma * M_LOG2E)),
-          grace(static_cast<Real>(fmin(3, 0.75 * sqrt(fmin(params.n, 8192) / params.d)))),
-          product_grace(grace / (2 * rate))
+          product_grace(static_cast<Real>(fmin(3, 0.75 * sqrt(fmin(params.n, 8192) / params.d))) /
+                        (2 * rate)),
+          mild_norm(std::min(product_grace / GB_NEAR_SHARE, std::numeric_limits<Real>::max())),
+          mild_size(static_cast<float>(1.001 * sqrt(mild_norm))),
+          mild_factor(std::is_same_v<Real, float>
+                          ? std::ldexp(rate, 1 + 2 * gb_unscale_exponent(mild_size))
+                          : 2 * rate)
     {
     }
 
-    // Whether any point of the patch has a norm so large that a pair could be in doubt.
-    __device__ __forceinline__ bool may_doubt(const gb_patch_notes<Real> &notes) const
+    __device__ __forceinline__ bool is_mild(const gb_note<Real> &note) const
     {
-        const int lane = threadIdx.x % GB_WARP;
-        Real norm = notes.rows[lane % GB_PATCH_ROWS<Real>].norm;
-#pragma unroll
-        for (int first = 0; first < GB_PANEL_ROWS; first += GB_WARP) {
-            norm = fmax(norm, notes.columns[first + lane].norm);
-        }
-        return __any_sync(GB_ALL_LANES, 2 * GB_NEAR_SHARE * rate * norm > grace);
+        return note.norm <= mild_norm;
     }
 
-    // Where it has work to do, it leaves -D / 2, which is the product of points with no norm.
-    __device__ __forceinline__ void settle(gb_patch<Real> &values, gb_scratch<Real> &scratch,
+    // The power of two by which a point's values are too large.
+    __device__ __forceinline__ Real excess(const gb_note<Real> &note) const
+    {
+        return is_mild(note) ? rate * note.norm : 0;
+    }
+
+    // Both kinds of settling leave exponents, but for the factor that they return.
+    __device__ __forceinline__ Real settle_mild(gb_patch<Real> &) const
+    {
+        return mild_factor;
+    }
+
+    __device__ __forceinline__ Real settle(gb_patch<Real> &values, gb_values_memory<Real> &own,
                                            const gb_direct<Real, SUM> &direct) const
     {
-        if (!may_doubt(scratch.notes)) {
-            return;
-        }
+        const gb_patch_notes<Real> &notes = own.scratch.notes;
+        own.excesses.derive(notes, [&](const gb_note<Real> &note) { return excess(note); });
         constexpr Real FACTOR = -0.5, SHARE = FACTOR * GB_NEAR_SHARE;
         gb_doubts<Real> doubts;
-        gb_for_each_pair(scratch.notes, [&](int r, int c, const auto &x, const auto &y) {
+        gb_for_each_pair(notes, [&](int r, int c, const auto &x, const auto &y) {
             values[r][c] = gb_expand(values[r][c], FACTOR, x, y);
             doubts.unless(values[r][c] - SHARE * y.norm < SHARE * x.norm + product_grace, r, c);
         });
-        gb_repair(values, doubts, scratch, direct, FACTOR);
-        scratch.notes.fill({.unscale = 1, .norm = 0});
-    }
-
-    __device__ __forceinline__ void finish(gb_patch<Real> &values,
-                                           const gb_patch_notes<Real> &notes) const
-    {
-        const gb_exp2<Real> power;
-        gb_for_each_pair(notes, [&](int r, int c, const auto &x, const auto &y) {
-            values[r][c] = power(gb_expand(values[r][c], -rate, x, y));
+        gb_repair(values, doubts, own.scratch, direct, FACTOR); // its barriers cover the excesses
+        gb_for_each_pair(own.excesses, [&](int r, int c, Real x, Real y) {
+            values[r][c] = fma(values[r][c], 2 * rate, x + y);
         });
+        return 1;
     }
 };
 
 // The linear kernel is the polynomial one with gamma 1, no constant and degree 1.
 template <typename Real> struct gb_polynomial_values {
     static constexpr gb_direct_sum SUM = GB_SUM_PRODUCTS;
+    struct finish {
+        __device__ Real operator()(Real value, Real) const
+        {
+            return value;
+        }
+    };
     Real gamma, coef0;
     int degree;
 
@@ -106,21 +136,33 @@ template <typename Real> struct gb_polynomial_values {
     {
     }
 
-    __device__ __forceinline__ void settle(gb_patch<Real> &values, gb_scratch<Real> &scratch,
+    // Split products must always be unscaled and tested.
+    __device__ __forceinline__ bool is_mild(const gb_note<Real> &) const
+    {
+        return std::is_same_v<Real, double>;
+    }
+
+    __device__ __forceinline__ Real excess(const gb_note<Real> &) const
+    {
+        return 0;
+    }
+
+    __device__ __forceinline__ Real settle(gb_patch<Real> &values, gb_values_memory<Real> &own,
                                            const gb_direct<Real, SUM> &direct) const
     {
         if constexpr (std::is_same_v<Real, float>) {
-            gb_settle(values, scratch, direct);
+            gb_settle(values, own.scratch, direct);
         }
+        return settle_mild(values);
     }
 
-    __device__ __forceinline__ void finish(gb_patch<Real> &values,
-                                           const gb_patch_notes<Real> &) const
+    __device__ __forceinline__ Real settle_mild(gb_patch<Real> &values) const
     {
 #pragma unroll
         for (int r = 0; r < GB_LANE_ROWS<Real>; r++) {
             raise(values[r]);
         }
+        return 1;
     }
 
     // Squares and multiplies, from the degree's highest bit down.

@@ -20,7 +20,8 @@ template <typename Real> union gb_scratch {
 
 enum gb_direct_sum { GB_SUM_PRODUCTS, GB_SUM_SQUARED_DIFFERENCES };
 
-// The raw points of a patch. Padding repeats the last point, so that its values are finite.
+// The raw points of a patch. Only x may be interleaved. Padding repeats the last point, so that its
+// values are finite.
 template <typename Real, gb_direct_sum Sum> struct gb_direct {
     static constexpr int BATCH_TERMS = 64 / sizeof(Real);
     const gb_points<Real> &x, &y;
@@ -28,7 +29,7 @@ template <typename Real, gb_direct_sum Sum> struct gb_direct {
 
     __device__ __forceinline__ int64_t row(int index) const
     {
-        return min(corner.row + index, x.count - 1);
+        return min(corner.row + x.at_place(index), x.count - 1);
     }
 
     __device__ __forceinline__ int64_t column(int index) const
@@ -130,7 +131,7 @@ gb_sum_half_patch(gb_half_patch<Real> &sums, gb_scratch<Real> &scratch,
 #pragma unroll 1
     for (int64_t term = first; term < end + GB_PACKET_TERMS; term += GB_PACKET_TERMS) {
         gb_packet<Real> row[1], columns[2];
-        direct.x.packets(row, direct.corner.row + lane, 1, term);
+        direct.x.packets(row, direct.corner.row + direct.x.at_place(lane), 1, term);
         direct.y.packets(columns, direct.corner.column + half * 2 * GB_WARP + lane, GB_WARP, term);
         if (term > first) {
 #pragma unroll

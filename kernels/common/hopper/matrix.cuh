@@ -8,22 +8,23 @@
 #include <algorithm>
 
 // A block takes a run of tiles along a row. Runs go down a band of rows and then across, dealt to
-// the blocks in turn, so that the blocks at work share few panels and those stay in L2.
+// the blocks in turn, so that the blocks at work share few panels and those stay in L2. A tile's
+// hint is set if its run goes on.
 struct gb_band_order {
     int tiles_down, tiles_across, band_tiles, run_tiles;
     int dealt = 0; // runs, to all blocks
-    gb_tile last = {};
+    gb_tile latest = {};
     int end = 0; // the column panel after the run's last
 
     __device__ bool next(gb_tile &tile)
     {
-        if (last.continues) {
-            last.column_panel++;
+        if (latest.hint) {
+            latest.column_panel++;
         } else if (!start_run()) {
             return false;
         }
-        last.continues = last.column_panel + 1 < end;
-        tile = last;
+        latest.hint = latest.column_panel + 1 < end;
+        tile = latest;
         return true;
     }
 
@@ -37,8 +38,8 @@ struct gb_band_order {
         }
         dealt += gridDim.x;
         const int height = min(band_tiles, tiles_down - top), within = index - top * runs_across;
-        last = {2 * (top + within % height), within / height * run_tiles};
-        end = min(last.column_panel + run_tiles, tiles_across);
+        latest = {2 * (top + within % height), within / height * run_tiles};
+        end = min(latest.column_panel + run_tiles, tiles_across);
         return true;
     }
 };
@@ -50,16 +51,55 @@ struct gb_matrix_job {
     gb_band_order order;
 };
 
+// What a warp fetches for a patch from outside the ring.
+struct gb_warp_inputs {
+    gb_scratch<float> scratch;
+    gb_edges<float, float> loose[GB_MAX_LOOSE_TERMS];
+};
+
 struct gb_matrix_shared {
     gb_ring<2> ring;
     union {
         union {
-            gb_scratch<float> scratch;
+            gb_warp_inputs inputs;
             gb_staged_rows staged;
         } warps[GB_WARPGROUP / GB_WARP];
         gb_team_lines<float> lines;
     } groups[2];
 };
+
+// Fills the patch with the packed dot products of the ring's next tile, and fetches their notes.
+static __device__ __forceinline__ gb_tile gb_take_products(gb_ring_reader<2> &reader,
+                                                           gb_patch<float> &values,
+                                                           gb_warp_inputs &inputs,
+                                                           const gb_operand<float> &x,
+                                                           const gb_operand<float> &y)
+{
+    gb_tile tile;
+    const auto fetch = [&](gb_step step) {
+        tile = reader.tile(step);
+        const gb_corner corner = gb_corner_of<float>(tile, reader.warp);
+        gb_bulk_await_reads(); // the last patch was staged where the inputs go
+        inputs.scratch.notes.fetch(x.notes, y.notes, corner);
+#pragma unroll 1
+        for (int term = 0; term < x.loose_terms; term++) {
+            inputs.loose[term].fetch(x.loose + term * x.packed.rows, y.loose + term * y.packed.rows,
+                                     corner);
+        }
+    };
+    const auto add_loose_terms = [&] {
+#pragma unroll 1
+        for (int term = 0; term < x.loose_terms; term++) {
+            gb_await_edges();
+            gb_for_each_pair(inputs.loose[term], [&](int r, int c, float row, float column) {
+                values[r][c] = fmaf(row, column, values[r][c]);
+            });
+        }
+    };
+    gb_multiply(reader, values, fetch, add_loose_terms);
+    gb_await_edges();
+    return tile;
+}
 
 template <gb_direct_sum Sum>
 static __global__ void __launch_bounds__(GB_PIPELINE_THREADS, 1)
@@ -69,27 +109,45 @@ static __global__ void __launch_bounds__(GB_PIPELINE_THREADS, 1)
     gb_run_pipeline(shared.ring, job.x.packed, job.y.packed, job.order, [&](auto &reader) {
         auto &own = shared.groups[reader.warp / 4].warps[reader.warp % 4];
         const gb_team<float> team(shared.groups[reader.warp / 4].lines, reader.warp);
-        gb_patch_writer writer(job.out, own.staged, Sum == GB_SUM_SQUARED_DIFFERENCES && job.root);
+        gb_patch_writer writer(job.out, own.staged);
         const gb_baton baton(reader.warp);
         // A lead takes slots away from prefetching, which long tiles need more than overlap.
-        const bool in_turns = reader.slabs <= 2 * GB_RING_SLOTS * GB_STEP_SLABS;
-        for (gb_tile tile; reader.next(tile);) {
-            const gb_corner corner = gb_corner_of<float>(tile, reader.warp);
-            own.scratch.notes.fetch(job.x.notes, job.y.notes, corner);
+        const bool in_turns = reader.slabs <= 2 * GB_RING_STEPS * GB_STEP_SLABS;
+        for (gb_tile tile = {}; !tile.last;) {
             gb_patch<float> values;
-            gb_multiply(reader, values);
-            gb_await_edges();
-            gb_settle(values, own.scratch,
+            tile = gb_take_products(reader, values, own.inputs, job.x, job.y);
+            const gb_corner corner = gb_corner_of<float>(tile, reader.warp);
+            gb_settle(values, own.inputs.scratch,
                       gb_direct<float, Sum>{job.x.points, job.y.points, corner}, &team);
+            if (Sum == GB_SUM_SQUARED_DIFFERENCES && __builtin_expect(job.root, 0)) {
+                gb_change_each<float>(values, gb_quick_sqrt);
+            }
             if (in_turns) {
                 baton.take();
             }
-            writer.write(values, corner, tile.continues);
+            writer.write(values, corner, tile.hint);
             if (in_turns) {
                 baton.pass();
             }
         }
+        gb_bulk_await_reads(); // shared memory outlives its copies
     });
+}
+
+// The operand of the output's columns. Its terms are loose where that saves a step, unless there
+// are so few steps that the stores set the pace.
+static inline gb_operand<float> gb_carve_columns(gb_carver *carver, const gb_points<float> &points)
+{
+    const int64_t step_terms = GB_STEP_SLABS / 2 * GB_SLAB_TERMS, past = points.terms % step_terms;
+    const bool loose = points.terms > 2 * step_terms && past <= GB_MAX_LOOSE_TERMS;
+    return gb_carve_operand(carver, points, loose ? static_cast<int>(past) : 0);
+}
+
+// The operand of its rows, which the stores need interleaved.
+static inline gb_operand<float> gb_carve_rows(gb_carver *carver, gb_points<float> points)
+{
+    points.interleaved = true;
+    return gb_carve_columns(carver, points);
 }
 
 // The tuning table of a variant that is built on this kernel.

@@ -31,12 +31,12 @@ static __device__ __forceinline__ int gb_lane_column(int c)
 // 8 rows, which is what makes a warp's rows consecutive. Tensor cores truncate to the precision of
 // the sum so far, so the products with a low half go first, while that sum is small.
 template <int Parts, int Slabs>
-static __device__ __forceinline__ void gb_start_products(const gb_ring_reader<2> &reader, int slot,
-                                                         int half, float (&upper)[32],
+static __device__ __forceinline__ void gb_start_products(const gb_ring_reader<2> &reader,
+                                                         gb_step step, int half, float (&upper)[32],
                                                          float (&lower)[32], bool accumulate)
 {
-    const uint32_t rows = gb_shared_address(reader.ring.slots[slot].rows[reader.warp / 4]);
-    const uint32_t columns = gb_shared_address(reader.ring.slots[slot].columns);
+    const uint32_t rows = gb_shared_address(reader.ring.rows(step, reader.warp / 4));
+    const uint32_t columns = gb_shared_address(reader.ring.columns(step));
     const uint64_t first_row = gb_wgmma_descriptor(rows, 2 * GB_GROUP_BYTES);
     const uint64_t first_column = gb_wgmma_descriptor(columns, GB_GROUP_BYTES);
     const auto product = [&](int row_slab, int column_slab) {
@@ -57,71 +57,73 @@ static __device__ __forceinline__ void gb_start_products(const gb_ring_reader<2>
     }
 }
 
-// Calls body with the number of slabs in a step as a constant: a branch between two wgmmas would
-// make the compiler wait for each.
+// Calls body with the number of slabs in a first step as a constant: a branch between two wgmmas
+// would make the compiler wait for each.
 template <int Parts, int Slabs = GB_STEP_SLABS, typename Body>
-static __device__ __forceinline__ void gb_with_step_slabs(int slabs_left, Body body)
+static __device__ __forceinline__ void gb_with_first_slabs(int slabs, Body body)
 {
-    if (Slabs == Parts || slabs_left >= Slabs) {
+    if (Slabs == Parts || gb_first_step_slabs(slabs) == Slabs) {
         body(std::integral_constant<int, Slabs>{});
     } else if constexpr (Slabs > Parts) {
-        gb_with_step_slabs<Parts, Slabs - Parts>(slabs_left, body);
+        gb_with_first_slabs<Parts, Slabs - Parts>(slabs, body);
     }
 }
 
-// The first step, which goes straight into the sums.
-template <int Slabs>
-static __device__ __forceinline__ void gb_first_step(gb_ring_reader<2> &reader,
-                                                     float (&sums)[4][32])
-{
-    const int slot = reader.acquire();
-    gb_wgmma_fence();
-    gb_start_products<2, Slabs>(reader, slot, 0, sums[0], sums[2], false);
-    gb_start_products<2, Slabs>(reader, slot, 1, sums[1], sums[3], false);
-    gb_wgmma_commit();
-    gb_wgmma_wait<0>();
-    gb_wgmma_pin(sums);
-    reader.release(slot);
-}
-
-// A step that is summed apart and then added with rounding to nearest, so that truncation cannot
+// Half of a step, summed apart and then added with rounding to nearest, so that truncation cannot
 // build up. There are registers for half of the rows at a time.
-template <int Slabs>
-static __device__ __forceinline__ void gb_rounded_step(gb_ring_reader<2> &reader,
-                                                       float (&sums)[4][32])
+template <typename Meanwhile, typename Afterwards>
+static __device__ __forceinline__ void gb_add_rounded(const gb_ring_reader<2> &reader, gb_step step,
+                                                      float (&sums)[4][32], int half,
+                                                      Meanwhile meanwhile, Afterwards afterwards)
 {
-    const int slot = reader.acquire();
+    float upper[32], lower[32];
+    gb_wgmma_fence();
+    gb_start_products<2, GB_STEP_SLABS>(reader, step, half, upper, lower, false);
+    gb_wgmma_commit();
+    meanwhile();
+    gb_wgmma_wait<0>();
+    gb_wgmma_pin(upper);
+    gb_wgmma_pin(lower);
+    afterwards();
 #pragma unroll
-    for (int half = 0; half < 2; half++) {
-        float upper[32], lower[32];
-        gb_wgmma_fence();
-        gb_start_products<2, Slabs>(reader, slot, half, upper, lower, false);
-        gb_wgmma_commit();
-        gb_wgmma_wait<0>();
-        gb_wgmma_pin(upper);
-        gb_wgmma_pin(lower);
-        if (half == 1) {
-            reader.release(slot);
-        }
-#pragma unroll
-        for (int c = 0; c < GB_LANE_COLUMNS; c++) {
-            sums[half][c] += upper[c];
-            sums[half + 2][c] += lower[c];
-        }
-        gb_wgmma_pin(sums[half]);
-        gb_wgmma_pin(sums[half + 2]);
+    for (int c = 0; c < GB_LANE_COLUMNS; c++) {
+        sums[half][c] += upper[c];
+        sums[half + 2][c] += lower[c];
     }
+    gb_wgmma_pin(sums[half]);
+    gb_wgmma_pin(sums[half + 2]);
 }
 
 // Takes the next tile of split operands from the ring, and sums low.high + high.low + high.high,
-// truncating within 32 terms only.
-static __device__ __forceinline__ void gb_multiply(gb_ring_reader<2> &reader, float (&sums)[4][32])
+// truncating within 32 terms only. A warp would be idle while the tensor cores work, so that is
+// when it calls begin(first step) and, if there is a later step, end(). Only end may touch the
+// sums.
+template <typename Begin, typename End>
+static __device__ __forceinline__ void gb_multiply(gb_ring_reader<2> &reader, float (&sums)[4][32],
+                                                   Begin begin, End end)
 {
-    gb_with_step_slabs<2>(reader.slabs,
-                          [&](auto slabs) { gb_first_step<slabs.value>(reader, sums); });
-    for (int left = reader.slabs - GB_STEP_SLABS; left > 0; left -= GB_STEP_SLABS) {
-        gb_with_step_slabs<2>(left,
-                              [&](auto slabs) { gb_rounded_step<slabs.value>(reader, sums); });
+    const gb_step first = reader.acquire();
+    gb_with_first_slabs<2>(reader.slabs, [&](auto slabs) {
+        gb_wgmma_fence();
+        gb_start_products<2, slabs.value>(reader, first, 0, sums[0], sums[2], false);
+        gb_start_products<2, slabs.value>(reader, first, 1, sums[1], sums[3], false);
+        gb_wgmma_commit();
+    });
+    begin(first);
+    gb_wgmma_wait<0>();
+    gb_wgmma_pin(sums);
+    reader.release(first);
+#pragma unroll 1
+    for (int left = (reader.slabs - 1) / GB_STEP_SLABS; left > 0; left--) {
+        const gb_step step = reader.acquire();
+        const auto end_if_last = [&] {
+            if (left == 1) {
+                end();
+            }
+        };
+        gb_add_rounded(
+            reader, step, sums, 0, [] {}, [] {});
+        gb_add_rounded(reader, step, sums, 1, end_if_last, [&] { reader.release(step); });
     }
 }
 

@@ -5,30 +5,45 @@
 
 #include "common/hopper/patch.cuh"
 
+// Adds the 8 terms in a pair of a step's slabs.
+static __device__ __forceinline__ void gb_add_slabs(const gb_ring_reader<1> &reader, gb_step step,
+                                                    int slab, gb_patch<double> &sums)
+{
+    // Eight rows are a pair of terms for each lane, in the order of the lanes.
+    const int lane = threadIdx.x % GB_WARP;
+    const auto *rows = reinterpret_cast<const double2 *>(reader.ring.rows(step, 0)[slab]) + lane;
+    const auto *columns = reinterpret_cast<const double2 *>(reader.ring.columns(step)[slab]) + lane;
+    const double2 upper = rows[2 * reader.warp * GB_WARP];
+    const double2 lower = rows[(2 * reader.warp + 1) * GB_WARP];
+#pragma unroll
+    for (int c = 0; c < GB_LANE_COLUMNS; c += 2) {
+        gb_mma_f64(&sums[0][c], &sums[1][c], upper, lower, columns[c / 2 * GB_WARP]);
+    }
+}
+
+// Calls begin(first step) before the products, and end() after.
+template <typename Begin, typename End>
 static __device__ __forceinline__ void gb_multiply(gb_ring_reader<1> &reader,
-                                                   gb_patch<double> &sums)
+                                                   gb_patch<double> &sums, Begin begin, End end)
 {
     gb_change_each<double>(sums, [](double) { return 0.0; });
-    for (int left = reader.slabs; left > 0; left -= GB_STEP_SLABS) {
-        const int slot = reader.acquire();
-        const auto &step = reader.ring.slots[slot];
+    const gb_step first = reader.acquire();
+    begin(first);
+#pragma unroll 1
+    for (int slab = 0; slab < gb_first_step_slabs(reader.slabs); slab += 2) {
+        gb_add_slabs(reader, first, slab, sums);
+    }
+    reader.release(first);
+#pragma unroll 1
+    for (int left = (reader.slabs - 1) / GB_STEP_SLABS; left > 0; left--) {
+        const gb_step step = reader.acquire();
 #pragma unroll
         for (int slab = 0; slab < GB_STEP_SLABS; slab += 2) {
-            if (slab < left) {
-                // Eight rows are a pair of terms for each lane, in the order of the lanes.
-                const int lane = threadIdx.x % GB_WARP;
-                const auto *rows = reinterpret_cast<const double2 *>(step.rows[0][slab]) + lane;
-                const auto *columns = reinterpret_cast<const double2 *>(step.columns[slab]) + lane;
-                const double2 upper = rows[2 * reader.warp * GB_WARP];
-                const double2 lower = rows[(2 * reader.warp + 1) * GB_WARP];
-#pragma unroll
-                for (int c = 0; c < GB_LANE_COLUMNS; c += 2) {
-                    gb_mma_f64(&sums[0][c], &sums[1][c], upper, lower, columns[c / 2 * GB_WARP]);
-                }
-            }
+            gb_add_slabs(reader, step, slab, sums);
         }
-        reader.release(slot);
+        reader.release(step);
     }
+    end();
 }
 
 #endif

@@ -13,8 +13,15 @@
 constexpr int GB_PANEL_ROWS = 128;
 constexpr int GB_SLAB_TERMS = 16, GB_F64_TERMS = 8;
 constexpr int GB_SLAB_BYTES = 4096;
+constexpr int GB_STEP_SLABS = 4; // how much of a panel is fetched and multiplied at a time
 constexpr int GB_CORE_ROWS = 8, GB_CORE_TERMS = 8, GB_CORE_BYTES = 128;
 constexpr int GB_GROUP_BYTES = 2 * GB_CORE_BYTES; // a slab's share of 8 rows
+
+// A panel's first step takes what does not divide into whole ones.
+static inline __device__ int gb_first_step_slabs(int slabs)
+{
+    return (slabs - 1) % GB_STEP_SLABS + 1;
+}
 
 struct gb_packed {
     char *data;

@@ -39,31 +39,31 @@ template <typename Real, typename Item> struct alignas(16) gb_edges {
         __pipeline_commit();
     }
 
-    __device__ __forceinline__ void fill(const Item &item)
+    // Sets each item to convert(the other's item). A barrier must come before they are read.
+    template <typename Other, typename Convert>
+    __device__ __forceinline__ void derive(const gb_edges<Real, Other> &other, Convert convert)
     {
         const int lane = threadIdx.x % GB_WARP;
-        __syncwarp(); // no lane still reads what was here
         if (lane < GB_PATCH_ROWS<Real>) {
-            rows[lane] = item;
+            rows[lane] = convert(other.rows[lane]);
         }
 #pragma unroll
         for (int first = 0; first < GB_PANEL_ROWS; first += GB_WARP) {
-            columns[first + lane] = item;
+            columns[first + lane] = convert(other.columns[first + lane]);
         }
-        __syncwarp(); // lanes read what other lanes wrote
     }
 
     template <int Count>
     static __device__ __forceinline__ void copy(Item (&to)[Count], const Item *from)
     {
         constexpr int PIECES = sizeof to / sizeof(uint4);
+        const int lane = threadIdx.x % GB_WARP;
+        uint4 *target = reinterpret_cast<uint4 *>(to) + lane;
+        const uint4 *source = reinterpret_cast<const uint4 *>(from) + lane;
 #pragma unroll
         for (int first = 0; first < PIECES; first += GB_WARP) {
-            const int piece = first + threadIdx.x % GB_WARP;
-            if (PIECES % GB_WARP == 0 || piece < PIECES) {
-                __pipeline_memcpy_async(reinterpret_cast<uint4 *>(to) + piece,
-                                        reinterpret_cast<const uint4 *>(from) + piece,
-                                        sizeof(uint4));
+            if (PIECES % GB_WARP == 0 || first + lane < PIECES) {
+                __pipeline_memcpy_async(target + first, source + first, sizeof(uint4));
             }
         }
     }

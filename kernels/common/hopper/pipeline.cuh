@@ -6,9 +6,9 @@
 //     __global__ __launch_bounds__(GB_PIPELINE_THREADS, 1) void kernel(...)
 //     {
 //         gb_run_pipeline(shared.ring, rows, columns, order, [&](auto &reader) {
-//             for (gb_tile tile; reader.next(tile);) {
+//             for (gb_tile tile = {}; !tile.last;) {
 //                 float sums[4][32];
-//                 gb_multiply(reader, sums);
+//                 gb_multiply(reader, sums, [&](gb_step step) { tile = reader.tile(step); }, ...);
 //                 ... // the epilogue
 //             }
 //         });
@@ -16,19 +16,20 @@
 #ifndef GB_COMMON_HOPPER_PIPELINE_CUH
 #define GB_COMMON_HOPPER_PIPELINE_CUH
 
+#include "common/hopper/early.cuh"
 #include "common/hopper/packed.cuh"
 #include "common/hopper/ptx.cuh"
 
 constexpr int GB_WARPGROUP = 4 * GB_WARP;
 constexpr int GB_CONSUMER_WARPS = 8;
 constexpr int GB_PIPELINE_THREADS = GB_CONSUMER_WARPS * GB_WARP + GB_WARPGROUP;
-constexpr int GB_STEP_SLABS = 4; // how much of a panel a slot holds
-constexpr int GB_RING_SLOTS = 4;
+constexpr int GB_RING_STEPS = 4; // that the ring has room for
 
 // Some panels of the row operand from row_panel on, against one panel of the column operand.
-struct gb_tile {
+struct alignas(16) gb_tile {
     int row_panel, column_panel;
-    bool continues; // if set, the block's next tile is the one to the right
+    int hint; // from the order to the epilogue, for a kernel's own use
+    int last; // whether the block ends with it; the producer sets this
 
     __device__ int64_t row() const
     {
@@ -41,38 +42,67 @@ struct gb_tile {
     }
 };
 
+// Where a step of a tile lies. Rows go round the first pieces of the ring, and columns round the
+// rest, whose slots have the barriers.
+struct gb_step {
+    int row_slot, slot;
+};
+
 template <int RowPanels> struct gb_ring {
     // wgmma reads a slot for the whole warp. In f64, with its one row panel, each lane reads for
     // itself.
     static constexpr int RELEASING_LANES = RowPanels == 1 ? GB_WARP : 1;
+    static constexpr int PIECES = GB_RING_STEPS * (RowPanels + 1);
+    using piece = char[GB_STEP_SLABS][GB_SLAB_BYTES];
 
-    struct alignas(128) slot {
-        char rows[RowPanels][GB_STEP_SLABS][GB_SLAB_BYTES];
-        char columns[GB_STEP_SLABS][GB_SLAB_BYTES];
-    } slots[GB_RING_SLOTS];
-    gb_mbarrier filled[GB_RING_SLOTS];  // keeps consumers from a slot until its copies have landed
-    gb_mbarrier emptied[GB_RING_SLOTS]; // keeps the producer from it until every warp has read it
-    gb_tile tiles[GB_RING_SLOTS];       // what it is a step of; a row panel of -1 after the last
-    const char *sources[GB_RING_SLOTS][2]; // where its rows and its columns came from
+    alignas(128) piece pieces[PIECES];
+    gb_mbarrier filled[PIECES];  // keeps consumers from a slot until its copies have landed
+    gb_mbarrier emptied[PIECES]; // keeps the producer from it until every warp has read it
+    gb_tile tiles[PIECES];       // what it is a step of
+    const char *sources[PIECES]; // where a piece came from
+
+    static __device__ int row_piece(gb_step step, int panel)
+    {
+        return step.row_slot * RowPanels + panel;
+    }
+
+    static __device__ int column_piece(gb_step step)
+    {
+        return PIECES - 1 - step.slot;
+    }
+
+    __device__ piece &rows(gb_step step, int panel)
+    {
+        return pieces[row_piece(step, panel)];
+    }
+
+    __device__ piece &columns(gb_step step)
+    {
+        return pieces[column_piece(step)];
+    }
 };
 
-// A position in the ring. Where a tile takes no more steps than there are slots, a whole number of
-// tiles goes round, so that a panel which the next tile shares is in the right slots already.
-struct gb_ring_cursor {
-    int slots;
-    int slot = 0;
+// A position in the ring. Where a tile fits, a whole number of tiles goes round, so that a panel
+// which the next tile shares is in the right slots already. Columns get the room that this leaves.
+template <int RowPanels> struct gb_ring_cursor {
+    int row_slots, slots;
+    gb_step step = {};
     uint32_t parity = 0;
 
     __device__ explicit gb_ring_cursor(int slabs)
     {
         const int steps = (slabs + GB_STEP_SLABS - 1) / GB_STEP_SLABS;
-        slots = steps < GB_RING_SLOTS ? GB_RING_SLOTS / steps * steps : GB_RING_SLOTS;
+        row_slots = steps < GB_RING_STEPS ? GB_RING_STEPS / steps * steps : GB_RING_STEPS;
+        slots = gb_ring<RowPanels>::PIECES - row_slots * RowPanels;
     }
 
     __device__ void advance()
     {
-        if (++slot == slots) {
-            slot = 0;
+        if (++step.row_slot == row_slots) {
+            step.row_slot = 0;
+        }
+        if (++step.slot == slots) {
+            step.slot = 0;
             parity ^= 1;
         }
     }
@@ -81,35 +111,34 @@ struct gb_ring_cursor {
 // A consumer warp's end of the ring.
 template <int RowPanels> struct gb_ring_reader {
     gb_ring<RowPanels> &ring;
-    gb_ring_cursor cursor;
+    gb_ring_cursor<RowPanels> cursor;
     int slabs; // in a panel
     int warp;  // 0 to 7
 
-    // Learns from the producer what the next tile is, if there is one.
-    __device__ bool next(gb_tile &tile) const
+    // What a step that has been acquired belongs to. The lane that will release it reads for all.
+    __device__ gb_tile tile(gb_step step) const
     {
-        gb_mbarrier_wait(&ring.filled[cursor.slot], cursor.parity);
-        // The lane that will release the slot reads for all.
-        const gb_tile read = threadIdx.x % GB_WARP == 0 ? ring.tiles[cursor.slot] : gb_tile{};
-        tile = {__shfl_sync(GB_ALL_LANES, read.row_panel, 0),
-                __shfl_sync(GB_ALL_LANES, read.column_panel, 0),
-                __shfl_sync(GB_ALL_LANES, int{read.continues}, 0) != 0};
-        return tile.row_panel >= 0;
+        const gb_tile read = threadIdx.x % GB_WARP == 0 ? ring.tiles[step.slot] : gb_tile{};
+        const auto shared = [](unsigned field) {
+            return static_cast<int>(__reduce_or_sync(GB_ALL_LANES, field));
+        };
+        return {shared(read.row_panel), shared(read.column_panel), shared(read.hint),
+                shared(read.last)};
     }
 
-    // Waits for the next step of the tile, and says which slot holds it.
-    __device__ int acquire()
+    // Waits for the next step of the tile.
+    __device__ gb_step acquire()
     {
-        const int slot = cursor.slot;
-        gb_mbarrier_wait(&ring.filled[slot], cursor.parity);
+        const gb_step step = cursor.step;
+        gb_mbarrier_wait(&ring.filled[step.slot], cursor.parity);
         cursor.advance();
-        return slot;
+        return step;
     }
 
-    __device__ void release(int slot)
+    __device__ void release(gb_step step)
     {
         if (threadIdx.x % GB_WARP < ring.RELEASING_LANES) {
-            gb_mbarrier_arrive(&ring.emptied[slot]);
+            gb_mbarrier_arrive(&ring.emptied[step.slot]);
         }
     }
 };
@@ -148,39 +177,57 @@ class gb_baton {
     int group;
 };
 
+// Waits until the step that came so many before the cursor's has been read.
+template <int RowPanels>
+static __device__ __forceinline__ void
+gb_await_read(gb_ring<RowPanels> &ring, const gb_ring_cursor<RowPanels> &cursor, int before)
+{
+    const bool wraps = cursor.step.slot < before;
+    gb_mbarrier_wait(&ring.emptied[cursor.step.slot - before + (wraps ? cursor.slots : 0)],
+                     cursor.parity ^ wraps);
+}
+
+// Notes that a piece is to hold what lies at the source, and says whether that takes a copy.
+static __device__ __forceinline__ bool gb_replaces(const char *&held, const char *source)
+{
+    const bool differs = held != source;
+    held = source;
+    return differs;
+}
+
 template <int RowPanels, typename Order>
 static __device__ __forceinline__ void gb_produce(gb_ring<RowPanels> &ring, const gb_packed &rows,
-                                                  const gb_packed &columns, Order order)
+                                                  const gb_packed &columns, Order &order,
+                                                  gb_tile next)
 {
-    gb_ring_cursor cursor(rows.slabs);
-    for (gb_tile tile; order.next(tile);) {
-        for (int slab = 0; slab < rows.slabs; slab += GB_STEP_SLABS, cursor.advance()) {
-            const uint32_t bytes = min(rows.slabs - slab, GB_STEP_SLABS) * GB_SLAB_BYTES;
-            const char *row_source = rows.slab(tile.row_panel, slab);
+    gb_ring_cursor<RowPanels> cursor(rows.slabs);
+    for (gb_tile tile = {}; !tile.last;) {
+        tile = next;
+        tile.last = !order.next(next);
+        for (int slab = 0, end = gb_first_step_slabs(rows.slabs); slab < rows.slabs;
+             slab = end, end += GB_STEP_SLABS, cursor.advance()) {
+            const gb_step step = cursor.step;
+            const uint32_t bytes = (end - slab) * GB_SLAB_BYTES;
             const char *column_source = columns.slab(tile.column_panel, slab);
-            const char **held = ring.sources[cursor.slot];
-            const int row_copies = held[0] == row_source ? 0 : RowPanels;
-            const int column_copies = held[1] == column_source ? 0 : 1;
-            held[0] = row_source;
-            held[1] = column_source;
+            const bool new_rows =
+                gb_replaces(ring.sources[ring.row_piece(step, 0)], rows.slab(tile.row_panel, slab));
+            const bool new_columns =
+                gb_replaces(ring.sources[ring.column_piece(step)], column_source);
 
-            auto &slot = ring.slots[cursor.slot];
-            gb_mbarrier *filled = &ring.filled[cursor.slot];
-            gb_mbarrier_wait(&ring.emptied[cursor.slot], cursor.parity ^ 1);
-            ring.tiles[cursor.slot] = tile;
-            gb_mbarrier_arrive_expecting(filled, (row_copies + column_copies) * bytes);
-            for (int panel = 0; panel < row_copies; panel++) {
-                gb_bulk_load(slot.rows[panel], rows.slab(tile.row_panel + panel, slab), bytes,
+            // A row slot comes round first, and a warp releases its steps in order.
+            gb_await_read(ring, cursor, new_rows ? cursor.row_slots : cursor.slots);
+            gb_mbarrier *filled = &ring.filled[step.slot];
+            ring.tiles[step.slot] = tile;
+            gb_mbarrier_arrive_expecting(filled, (new_rows * RowPanels + new_columns) * bytes);
+            for (int panel = 0; panel < new_rows * RowPanels; panel++) {
+                gb_bulk_load(ring.rows(step, panel), rows.slab(tile.row_panel + panel, slab), bytes,
                              filled);
             }
-            if (column_copies) {
-                gb_bulk_load(slot.columns, column_source, bytes, filled);
+            if (new_columns) {
+                gb_bulk_load(ring.columns(step), column_source, bytes, filled);
             }
         }
     }
-    gb_mbarrier_wait(&ring.emptied[cursor.slot], cursor.parity ^ 1);
-    ring.tiles[cursor.slot] = {-1};
-    gb_mbarrier_arrive(&ring.filled[cursor.slot]);
 }
 
 // Gives each thread its role. The producer calls order.next(tile) until that returns false, and
@@ -188,12 +235,17 @@ static __device__ __forceinline__ void gb_produce(gb_ring<RowPanels> &ring, cons
 template <int RowPanels, typename Order, typename Consume>
 static __device__ __forceinline__ void
 gb_run_pipeline(gb_ring<RowPanels> &ring, const gb_packed &rows, const gb_packed &columns,
-                const Order &order, Consume consume)
+                Order order, Consume consume)
 {
-    if (threadIdx.x < GB_RING_SLOTS) {
+    gb_await_earlier_kernels();
+    gb_tile first;
+    if (!order.next(first)) {
+        return;
+    }
+    if (threadIdx.x < ring.PIECES) {
         gb_mbarrier_init(&ring.filled[threadIdx.x], 1);
         gb_mbarrier_init(&ring.emptied[threadIdx.x], GB_CONSUMER_WARPS * ring.RELEASING_LANES);
-        ring.sources[threadIdx.x][0] = ring.sources[threadIdx.x][1] = nullptr;
+        ring.sources[threadIdx.x] = nullptr;
     }
     __syncthreads(); // the barriers exist before anyone waits on them
 
@@ -202,11 +254,12 @@ gb_run_pipeline(gb_ring<RowPanels> &ring, const gb_packed &rows, const gb_packed
     if (warp >= GB_CONSUMER_WARPS) {
         gb_shrink_registers<24>();
         if (threadIdx.x == GB_CONSUMER_WARPS * GB_WARP) {
-            gb_produce(ring, rows, columns, order);
+            gb_produce(ring, rows, columns, order, first);
         }
     } else {
         gb_grow_registers<240>();
-        gb_ring_reader<RowPanels> reader{ring, gb_ring_cursor(rows.slabs), rows.slabs, warp};
+        gb_ring_reader<RowPanels> reader{ring, gb_ring_cursor<RowPanels>(rows.slabs), rows.slabs,
+                                         warp};
         consume(reader);
     }
 }
@@ -215,7 +268,9 @@ gb_run_pipeline(gb_ring<RowPanels> &ring, const gb_packed &rows, const gb_packed
 template <typename Shared> static __device__ __forceinline__ Shared &gb_shared_memory()
 {
     extern __shared__ __align__(128) char gb_shared_bytes[];
-    return *reinterpret_cast<Shared *>(gb_shared_bytes);
+    // Without the shuffle, the compiler would work out the address again at each use.
+    const uint32_t address = __shfl_sync(GB_ALL_LANES, gb_shared_address(gb_shared_bytes), 0);
+    return *static_cast<Shared *>(__cvta_shared_to_generic(address));
 }
 
 // Starts a block on each multiprocessor, or one for each piece of work if those are fewer.
@@ -226,7 +281,7 @@ static inline void gb_launch_pipeline(const gb_call *call, void (*kernel)(Job), 
     const int processors = call->hardware->processors;
     const int blocks = pieces < processors ? static_cast<int>(pieces) : processors;
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared));
-    kernel<<<blocks, GB_PIPELINE_THREADS, sizeof(Shared), gb_stream(call)>>>(job);
+    gb_launch_early(kernel, blocks, GB_PIPELINE_THREADS, sizeof(Shared), gb_stream(call), job);
 }
 
 #endif

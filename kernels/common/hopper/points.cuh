@@ -16,7 +16,16 @@ template <typename Real> struct gb_points {
     const Real *data;
     int64_t count, terms;
     int64_t point_stride, term_stride;
-    bool vectorised; // a packet is contiguous and aligned
+    bool vectorised;  // a packet is contiguous and aligned
+    bool interleaved; // see at_place
+
+    // The point that has this place in a packed operand. Where they are interleaved, places that
+    // are 8 apart among 32, as a lane's rows are, hold consecutive points.
+    template <typename Index> __device__ __forceinline__ Index at_place(Index place) const
+    {
+        const int within = static_cast<int>(place) & (GB_WARP - 1);
+        return interleaved ? place + (within % 8 * 4 + within / 8 - within) : place;
+    }
 
     __device__ __forceinline__ const Real *start(int64_t point) const
     {

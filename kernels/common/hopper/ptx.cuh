@@ -81,6 +81,54 @@ static __device__ __forceinline__ void gb_bulk_load(void *shared, const void *gl
                  : "memory");
 }
 
+// Orders this thread's stores to shared memory before what the copy engine reads there next.
+static __device__ __forceinline__ void gb_bulk_fence()
+{
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+// Makes what is stored under it the first to leave L2 again.
+static __device__ __forceinline__ uint64_t gb_evict_first_policy()
+{
+    uint64_t policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+    return policy;
+}
+
+// Has the copy engine take bytes from shared memory.
+static __device__ __forceinline__ void gb_bulk_store(void *global, const void *shared,
+                                                     uint32_t bytes, uint64_t policy)
+{
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
+                 :
+                 : "l"(global), "r"(gb_shared_address(shared)), "r"(bytes), "l"(policy)
+                 : "memory");
+}
+
+static __device__ __forceinline__ void gb_bulk_commit()
+{
+    asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+// Waits until the stores that this thread has committed have read their shared memory.
+static __device__ __forceinline__ void gb_bulk_await_reads()
+{
+    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
+// True in one lane of the warp, and always the same.
+static __device__ __forceinline__ bool gb_elect()
+{
+    int elected;
+    asm volatile("{\n"
+                 ".reg .pred chosen;\n"
+                 "elect.sync _|chosen, 0xffffffff;\n"
+                 "selp.b32 %0, 1, 0, chosen;\n"
+                 "}"
+                 : "=r"(elected));
+    return elected;
+}
+
 // A whole warpgroup changes how many registers each of its threads has.
 template <int Registers> static __device__ __forceinline__ void gb_shrink_registers()
 {

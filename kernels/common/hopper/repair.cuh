@@ -5,6 +5,8 @@
 
 #include "common/hopper/team.cuh"
 
+#include <climits>
+
 // Bit c of rows[r] is set if the lane's values[r][c] is in doubt.
 template <typename Real> struct gb_doubts {
     uint32_t rows[GB_LANE_ROWS<Real>] = {};
@@ -105,16 +107,37 @@ static __device__ __forceinline__ void gb_settle(gb_patch<float> &values,
     gb_repair(values, doubts, scratch, direct, 1.0f, team);
 }
 
-// From a patch of packed dot products to squared distances. Near pairs are redone.
+// From a patch of packed dot products to squared distances. Near pairs are redone. Most patches
+// have none, which shows in each row's least distance against the largest limit of a column. Both
+// are found as integers, three an instruction.
 static __device__ __forceinline__ void
 gb_settle(gb_patch<float> &values, gb_scratch<float> &scratch,
-          const gb_direct<float, GB_SUM_SQUARED_DIFFERENCES> &direct,
-          const gb_team<float> *team = nullptr)
+          const gb_direct<float, GB_SUM_SQUARED_DIFFERENCES> &direct, const gb_team<float> *team)
 {
-    gb_doubts<float> doubts;
+    int least[] = {INT_MAX, INT_MAX, INT_MAX, INT_MAX}, largest_limit = INT_MIN;
+    float row_limits[GB_LANE_ROWS<float>];
     gb_for_each_pair(scratch.notes, [&](int r, int c, const auto &x, const auto &y) {
         values[r][c] = gb_expand(values[r][c], 1.0f, x, y);
+        least[r] = min(least[r], __float_as_int(values[r][c]));
+        row_limits[r] = x.min_distance;
+    });
+#pragma unroll
+    for (int first = 0; first < GB_PANEL_ROWS; first += GB_WARP) {
+        const float limit = scratch.notes.columns[first + threadIdx.x % GB_WARP].min_distance;
+        largest_limit = max(largest_limit, __float_as_int(limit));
+    }
+    largest_limit = __reduce_max_sync(GB_ALL_LANES, largest_limit);
+    bool trusted = true;
+#pragma unroll
+    for (int r = 0; r < GB_LANE_ROWS<float>; r++) {
         // Strictly, so that a norm that overflowed fails the test.
+        trusted &= __int_as_float(least[r]) > row_limits[r] + __int_as_float(largest_limit);
+    }
+    if (__builtin_expect(!team->any(!trusted, direct.x.terms), 1)) {
+        return;
+    }
+    gb_doubts<float> doubts;
+    gb_for_each_pair(scratch.notes, [&](int r, int c, const auto &x, const auto &y) {
         doubts.unless(values[r][c] > x.min_distance + y.min_distance, r, c);
     });
     gb_repair(values, doubts, scratch, direct, 1.0f, team);

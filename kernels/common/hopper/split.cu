@@ -1,5 +1,8 @@
 #include "common/hopper/split.cuh"
 
+#include "common/hopper/early.cuh"
+
+#include <algorithm>
 #include <cfloat>
 #include <cuda_fp16.h>
 
@@ -10,6 +13,7 @@ template <typename Real>
 static __global__ void median_of_means(Real *centre, gb_points<Real> points)
 {
     __shared__ Real means[GROUPS][GB_WARP];
+    gb_await_earlier_kernels();
     const int group = threadIdx.y, lane = threadIdx.x;
     const int64_t term = int64_t{blockIdx.x} * GB_WARP + lane;
     const Real *column = points.data + min(term, points.terms - 1) * points.term_stride;
@@ -41,9 +45,6 @@ void gb_find_centre(Real *centre, const gb_points<Real> &points, cudaStream_t st
 template void gb_find_centre(float *, const gb_points<float> &, cudaStream_t);
 template void gb_find_centre(double *, const gb_points<double> &, cudaStream_t);
 
-// Scaling puts a point's largest term in [2^14, 2^15), as far as these exponents allow. Within
-// them, unscaling a product by one factor after the other can neither overflow nor underflow early.
-constexpr int TOP_EXPONENT = 14, MIN_EXPONENT = -80, MAX_EXPONENT = 72;
 // Below this, a scaled term's low half runs out of bits, and the term may be off by 2^-25.
 constexpr float FAINT = 0x1p-2f;
 // That error times the largest factor, 2^15, is four roundings of a dot product of this size.
@@ -120,26 +121,43 @@ static __device__ __forceinline__ void load_centred(float (&terms)[GB_SLAB_TERMS
     }
 }
 
-// Returns how many of the terms are faint.
-static __device__ __forceinline__ int store_halves(uint4 *core_row,
+static __device__ __forceinline__ int count_faint(const float (&terms)[GB_SLAB_TERMS], float scale)
+{
+    int faint = 0;
+#pragma unroll
+    for (const float term : terms) {
+        faint += term != 0 && fabsf(term * scale) < FAINT;
+    }
+    return faint;
+}
+
+static __device__ __forceinline__ void store_loose(const gb_operand<float> &operand, int64_t place,
                                                    const float (&terms)[GB_SLAB_TERMS], float scale)
 {
+#pragma unroll
+    for (int i = 0; i < GB_MAX_LOOSE_TERMS; i++) {
+        if (i < operand.loose_terms) {
+            operand.loose[i * operand.packed.rows + place] = terms[i] * scale;
+        }
+    }
+}
+
+static __device__ __forceinline__ void
+store_halves(uint4 *core_row, const float (&terms)[GB_SLAB_TERMS], float scale)
+{
     alignas(uint4) __half2 high[GB_SLAB_TERMS / 2], low[GB_SLAB_TERMS / 2];
-    int faint = 0;
 #pragma unroll
     for (int i = 0; i < GB_SLAB_TERMS; i += 2) {
         const float even = terms[i] * scale, odd = terms[i + 1] * scale;
         high[i / 2] = __floats2half2_rn(even, odd);
         const float2 kept = __half22float2(high[i / 2]);
         low[i / 2] = __floats2half2_rn(even - kept.x, odd - kept.y);
-        faint += (terms[i] != 0 && fabsf(even) < FAINT) + (terms[i + 1] != 0 && fabsf(odd) < FAINT);
     }
 #pragma unroll
     for (int core = 0; core < 2; core++, core_row += GB_CORE_BYTES / sizeof(uint4)) {
         core_row[0] = reinterpret_cast<const uint4 *>(high)[core];
         core_row[GB_SLAB_BYTES / sizeof(uint4)] = reinterpret_cast<const uint4 *>(low)[core];
     }
-    return faint;
 }
 
 // The direct form's bound grows with the number of terms, while our errors hardly do, so long
@@ -156,13 +174,27 @@ template <typename Real> static __device__ gb_note<Real> padding_note()
     return {1, 0, -INFINITY, -INFINITY};
 }
 
+// One operand, or two whose points are laid out alike.
+struct split_job {
+    gb_operand<float> operands[2];
+    const float *centre;
+    float shared_size;
+};
+
 // Goes through a point for its size, and then back to split it. The way back starts with terms that
 // are still in registers, which is all of them unless the point is long.
-static __global__ void split(gb_operand<float> operand, const float *centre, int warp_points)
+static __global__ void split(const __grid_constant__ split_job job, int warp_points)
 {
+    gb_await_earlier_kernels();
+    const gb_operand<float> &operand = job.operands[blockIdx.y];
+    const float *centre = job.centre;
     const int point_bits = __ffs(warp_points) - 1;
-    const int64_t point = (int64_t{blockIdx.x} * blockDim.z + threadIdx.z) * warp_points +
+    const int64_t place = (int64_t{blockIdx.x} * blockDim.z + threadIdx.z) * warp_points +
                           (threadIdx.x & (warp_points - 1));
+    if (place >= operand.packed.rows) { // which are a multiple of a block's
+        return;
+    }
+    const int64_t point = operand.points.at_place(place);
     const int64_t first = ((threadIdx.y * GB_WARP + threadIdx.x) >> point_bits) * GB_SLAB_TERMS;
     const int64_t step = (blockDim.y * GB_WARP >> point_bits) * GB_SLAB_TERMS;
 
@@ -179,12 +211,17 @@ static __global__ void split(gb_operand<float> operand, const float *centre, int
         }
     }
     largest = across_point(largest, warp_points, [](float a, float b) { return fmaxf(a, b); });
-    const int exponent = min(max(ilogbf(largest), MIN_EXPONENT), MAX_EXPONENT) - TOP_EXPONENT;
+    const int exponent = gb_unscale_exponent(fmaxf(largest, job.shared_size));
     const float scale = ldexpf(1, -exponent);
 
     int faint = 0;
     for (term -= step; term >= first; term -= step) {
-        faint += store_halves(operand.packed.core_row<2>(point, term), terms, scale);
+        faint += count_faint(terms, scale);
+        if (term < operand.points.terms - operand.loose_terms) {
+            store_halves(operand.packed.core_row<2>(place, term), terms, scale);
+        } else {
+            store_loose(operand, place, terms, scale);
+        }
         if (term > first) {
             load_centred(terms, operand.points, centre, point, term - step);
         }
@@ -197,15 +234,16 @@ static __global__ void split(gb_operand<float> operand, const float *centre, int
             ldexpf(1, exponent), rounded,
             min_distance(rounded, largest, static_cast<float>(operand.points.terms)),
             static_cast<float>(faint) * PRODUCT_PER_FAINT_TERM};
-        operand.notes[point] = point < operand.points.count ? note : padding_note<float>();
+        operand.notes[place] = point < operand.points.count ? note : padding_note<float>();
     }
 }
 
-void gb_pack(const gb_operand<float> &operand, const float *centre, cudaStream_t stream)
+static void launch_split(const split_job &job, int operands, cudaStream_t stream)
 {
+    const gb_operand<float> &operand = job.operands[0];
     // Up to a block's worth, a point gets a thread for each 16 terms. A warp spans at least a core
     // of rows, so that it writes whole lines, and 32 columns of a matrix, so that it reads them.
-    const int threads = operand.packed.slabs / 2;
+    const int64_t threads = gb_ceil_div(operand.points.terms, GB_SLAB_TERMS);
     const int fewest_points = operand.points.term_stride == 1 ? GB_CORE_ROWS : GB_WARP;
     int warp_points = GB_WARP, sharing = 1;
     while (GB_WARP / warp_points < threads && warp_points > fewest_points) {
@@ -215,8 +253,25 @@ void gb_pack(const gb_operand<float> &operand, const float *centre, cudaStream_t
         sharing *= 2;
     }
     const int teams = SPLIT_WARPS / sharing;
-    split<<<operand.packed.rows / (teams * warp_points), dim3(GB_WARP, sharing, teams), 0,
-            stream>>>(operand, centre, warp_points);
+    const int64_t rows = std::max(operand.packed.rows, job.operands[1].packed.rows);
+    const dim3 grid(rows / (teams * warp_points), operands), block(GB_WARP, sharing, teams);
+    if (job.centre) {
+        gb_launch_early(split, grid, block, 0, stream, job, warp_points);
+    } else {
+        split<<<grid, block, 0, stream>>>(job, warp_points);
+    }
+}
+
+void gb_pack(const gb_operand<float> &operand, const float *centre, cudaStream_t stream,
+             float shared_size)
+{
+    launch_split({{operand}, centre, shared_size}, 1, stream);
+}
+
+void gb_pack_both(const gb_operand<float> &x, const gb_operand<float> &y, const float *centre,
+                  cudaStream_t stream)
+{
+    launch_split({{x, y}, centre}, 2, stream);
 }
 
 constexpr int F64_BLOCK = 256, F64_POINT_LANES = GB_F64_TERMS / 2;
@@ -253,7 +308,7 @@ static __global__ void pack_f64(gb_operand<double> operand, const double *centre
     }
 }
 
-void gb_pack(const gb_operand<double> &operand, const double *centre, cudaStream_t stream)
+void gb_pack(const gb_operand<double> &operand, const double *centre, cudaStream_t stream, float)
 {
     pack_f64<<<operand.packed.rows * F64_POINT_LANES / F64_BLOCK, F64_BLOCK, 0, stream>>>(operand,
                                                                                           centre);

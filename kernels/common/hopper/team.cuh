@@ -19,6 +19,14 @@ template <typename Real> class gb_team {
     {
     }
 
+    // A vote of the warps that might work together on points this long.
+    __device__ __forceinline__ bool any(bool vote, int64_t terms) const
+    {
+        return __any_sync(GB_ALL_LANES, terms > 2 * CHUNK_TERMS
+                                            ? gb_named_barrier_any(barrier, GB_WARPGROUP, vote)
+                                            : vote);
+    }
+
     // A vote of the warpgroup, on the lengths of its lists.
     __device__ __forceinline__ bool is_needed(int listed, int64_t terms) const
     {
@@ -38,7 +46,7 @@ template <typename Real> class gb_team {
 #pragma unroll
         for (int slot = 0; slot < SLOTS; slot++) {
             const int entry = slot * GB_WARP + lane;
-            starts[slot] = starts_of(entry < count ? scratch.listed[entry].place : 0);
+            starts[slot] = starts_of(entry < count ? scratch.listed[entry].place : 0, direct.x);
         }
 #pragma unroll 1
         for (int64_t term = 0; term < direct.x.terms + CHUNK_TERMS; term += CHUNK_TERMS) {
@@ -80,10 +88,11 @@ template <typename Real> class gb_team {
 
     // The two packets at which this lane starts on a pair, 16 bits each. Half of the lanes take the
     // column first, which changes neither kind of sum.
-    __device__ __forceinline__ uint32_t starts_of(unsigned place) const
+    __device__ __forceinline__ uint32_t starts_of(unsigned place, const gb_points<Real> &x) const
     {
         const unsigned packet = threadIdx.x % GB_SIDE_PACKETS;
-        const unsigned row = (first_row + place / GB_PANEL_ROWS) * GB_LINE_PACKETS + packet;
+        const unsigned row =
+            (first_row + x.at_place(place / GB_PANEL_ROWS)) * GB_LINE_PACKETS + packet;
         const unsigned column = place % GB_PANEL_ROWS * GB_LINE_PACKETS + GB_SIDE_PACKETS + packet;
         return threadIdx.x & GB_SIDE_PACKETS ? column << 16 | row : row << 16 | column;
     }

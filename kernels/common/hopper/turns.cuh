@@ -6,35 +6,38 @@
 
 #include "common/hopper/multiply.cuh"
 
-// Starts the products of the ring's next step, and says which slot they read.
-static __device__ __forceinline__ int gb_start_step(gb_ring_reader<2> &reader, float (&sums)[4][32],
-                                                    int slabs_left)
+template <int Slabs>
+static __device__ __forceinline__ void gb_start_step(const gb_ring_reader<2> &reader, gb_step step,
+                                                     float (&sums)[4][32])
 {
-    const int slot = reader.acquire();
-    gb_with_step_slabs<1>(slabs_left, [&](auto slabs) {
-        gb_wgmma_fence();
-        gb_start_products<1, slabs.value>(reader, slot, 0, sums[0], sums[2], true);
-        gb_start_products<1, slabs.value>(reader, slot, 1, sums[1], sums[3], true);
-        gb_wgmma_commit();
-    });
-    return slot;
+    gb_wgmma_fence();
+    gb_start_products<1, Slabs>(reader, step, 0, sums[0], sums[2], true);
+    gb_start_products<1, Slabs>(reader, step, 1, sums[1], sums[3], true);
+    gb_wgmma_commit();
 }
 
-// Takes the next tile from the ring, and adds its products to the sums. The baton passes after two
-// steps at most, since the ring cannot go on until both warpgroups have read a slot.
+// Takes the next tile from the ring, and adds its products to the sums. The ring cannot go on until
+// both warpgroups have read a slot. So unless two tiles' columns fit in it, the baton passes after
+// two steps.
 static __device__ __forceinline__ void
 gb_accumulate_in_turn(gb_ring_reader<2> &reader, const gb_baton &baton, float (&sums)[4][32])
 {
+    const int more = (reader.slabs - 1) / GB_STEP_SLABS;
+    const int in_turn = more < GB_RING_STEPS - 1 ? more : 1;
     gb_wgmma_pin(sums);
+    gb_step step = reader.acquire();
     baton.take();
-    int slot = gb_start_step(reader, sums, reader.slabs);
-    if (reader.slabs <= GB_STEP_SLABS) {
+    gb_with_first_slabs<1>(reader.slabs,
+                           [&](auto slabs) { gb_start_step<slabs.value>(reader, step, sums); });
+    if (in_turn == 0) {
         baton.pass();
     }
-    for (int slab = GB_STEP_SLABS; slab < reader.slabs; slab += GB_STEP_SLABS) {
-        const int previous = slot;
-        slot = gb_start_step(reader, sums, reader.slabs - slab);
-        if (slab == GB_STEP_SLABS) {
+#pragma unroll 1
+    for (int started = 1; started <= more; started++) {
+        const gb_step previous = step;
+        step = reader.acquire();
+        gb_start_step<GB_STEP_SLABS>(reader, step, sums);
+        if (started == in_turn) {
             baton.pass();
         }
         gb_wgmma_wait<1>();
@@ -42,7 +45,7 @@ gb_accumulate_in_turn(gb_ring_reader<2> &reader, const gb_baton &baton, float (&
     }
     gb_wgmma_wait<0>();
     gb_wgmma_pin(sums);
-    reader.release(slot);
+    reader.release(step);
 }
 
 #endif

@@ -1,0 +1,27 @@
+// Launches a kernel while the one before it in the stream still runs, which hides the gap between
+// them. The kernel must call gb_await_earlier_kernels before it touches global memory. A variant's
+// first kernel is never early, so that a timed launch gets no head start.
+#ifndef GB_COMMON_HOPPER_EARLY_CUH
+#define GB_COMMON_HOPPER_EARLY_CUH
+
+#include <cuda_runtime.h>
+
+// Also lets the next kernel be launched, if that is an early one too.
+static __device__ __forceinline__ void gb_await_earlier_kernels()
+{
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+}
+
+template <typename... Parameters, typename... Arguments>
+static inline void gb_launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                                   size_t shared_bytes, cudaStream_t stream,
+                                   const Arguments &...arguments)
+{
+    cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &early, 1};
+    cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+#endif

@@ -1,5 +1,6 @@
 // The tensor cores rule out nearly every pair in f16, by a proven margin. Only the few rows that
 // are left are measured, directly and in the case's own type.
+#include "common/plan.cuh"
 #include "common/screen/search.cuh"
 
 #include <gpubench/knn.h>
@@ -26,21 +27,20 @@ static const char *refuse(const gb_call *call)
     return gb_screen_refuse(task_of(call), call->hardware);
 }
 
-static size_t workspace_bytes(const gb_call *call)
-{
-    gb_carver carver = {};
-    gb_screen_plan(task_of(call), &carver);
-    return carver.bytes;
-}
+struct screened_plan {
+    gb_screen screen;
 
-static gb_status launch(const gb_call *call, gb_error *error)
-{
-    gb_carver carver = {call->workspace};
-    const gb_screen screen = gb_screen_plan(task_of(call), &carver);
-    gb_screen_arrange(screen, gb_stream(call));
-    gb_screen_search(screen, call);
-    return gb_launched(error);
-}
+    screened_plan(gb_carver *carver, const gb_call *call)
+        : screen(gb_screen_plan(task_of(call), carver))
+    {
+    }
+
+    void run(const gb_call *call) const
+    {
+        gb_screen_arrange(screen, gb_stream(call));
+        gb_screen_search(screen, call);
+    }
+};
 
 extern "C" const gb_variant gb_knn_tensor = {
     .op = "knn",
@@ -53,6 +53,6 @@ extern "C" const gb_variant gb_knn_tensor = {
     .engine = GB_ENGINE_F16,
     .tuning = gb_screen_tuning,
     .refuse = refuse,
-    .workspace_bytes = workspace_bytes,
-    .launch = launch,
+    .workspace_bytes = gb_plan_bytes<screened_plan>,
+    .launch = gb_plan_launch<screened_plan>,
 };

@@ -1,20 +1,11 @@
 // The screened search of knn's `tensor`, so no distance matrix is ever stored. With labels the rows
 // are grouped by class first, and each query is scanned against its own class alone.
+#include "common/plan.cuh"
 #include "common/screen/search.cuh"
 #include "common/tree/sort.cuh"
 #include "knn_loss/gradient.cuh"
 
 constexpr int THREADS = 256;
-
-struct fused_workspace {
-    gb_screen screen;
-    double *finish_scratch;
-
-    // With labels only.
-    gb_sorter sorter;
-    unsigned *keys, *sorted_keys;
-    int32_t *partial_order;
-};
 
 static gb_screen_task task_of(const gb_call *call)
 {
@@ -31,20 +22,6 @@ static gb_screen_task task_of(const gb_call *call)
         .rank_cost = call->tuning[GB_SCREEN_RANK_COST],
         .batch_mib = call->tuning[GB_SCREEN_BATCH_MIB],
     };
-}
-
-static fused_workspace lay_out(const gb_call *call, gb_carver *carver)
-{
-    fused_workspace workspace = {gb_screen_plan(task_of(call), carver),
-                                 gb_carve<double>(carver, gb_knn_loss_finish_scratch(call))};
-    if (workspace.screen.task.classes) {
-        const int n = static_cast<int>(workspace.screen.task.x.rows);
-        workspace.sorter = gb_carve_sorter<float>(carver, n);
-        workspace.keys = gb_carve<unsigned>(carver, n);
-        workspace.sorted_keys = gb_carve<unsigned>(carver, n);
-        workspace.partial_order = gb_carve<int32_t>(carver, n);
-    }
-    return workspace;
 }
 
 static __global__ void gather_keys(unsigned *keys, const uint64_t *labels, const int32_t *order,
@@ -82,49 +59,60 @@ static __global__ void find_classes(gb_span *spans, const uint64_t *labels, cons
     }
 }
 
-// Sorts by the low and then the high half of the label. The sort is stable, so each class stays
-// shuffled.
-static void group_by_class(const fused_workspace &workspace, const gb_call *call)
-{
-    const gb_screen &screen = workspace.screen;
-    const auto *labels = static_cast<const uint64_t *>(call->inputs[GB_KNN_LOSS_LABELS].data);
-    const int n = static_cast<int>(screen.task.x.rows);
-    const int64_t blocks = gb_ceil_div(n, THREADS);
-    const cudaStream_t stream = gb_stream(call);
-    const auto sort = [&](const int32_t *from, int32_t *to, int shift) {
-        gather_keys<<<blocks, THREADS, 0, stream>>>(workspace.keys, labels, from, n, shift);
-        workspace.sorter.sort_pairs(workspace.keys, workspace.sorted_keys, from, to, n, stream);
-    };
-    sort(screen.order, workspace.partial_order, 0);
-    sort(workspace.partial_order, screen.order, 32);
-    find_classes<<<blocks, THREADS, 0, stream>>>(screen.spans, labels, screen.order, n);
-}
+struct fused_plan {
+    gb_screen screen;
+    double *finish_scratch;
+
+    // With labels only.
+    gb_sorter sorter = {};
+    unsigned *keys = nullptr, *sorted_keys = nullptr;
+    int32_t *partial_order = nullptr;
+
+    fused_plan(gb_carver *carver, const gb_call *call)
+        : screen(gb_screen_plan(task_of(call), carver)),
+          finish_scratch(gb_carve<double>(carver, gb_knn_loss_finish_scratch(call)))
+    {
+        if (screen.task.classes) {
+            const int n = static_cast<int>(screen.task.x.rows);
+            sorter = gb_carve_sorter<float>(carver, n);
+            keys = gb_carve<unsigned>(carver, n);
+            sorted_keys = gb_carve<unsigned>(carver, n);
+            partial_order = gb_carve<int32_t>(carver, n);
+        }
+    }
+
+    // Sorts by the low and then the high half of the label. The sort is stable, so each class stays
+    // shuffled.
+    void group_by_class(const gb_call *call) const
+    {
+        const auto *labels = static_cast<const uint64_t *>(call->inputs[GB_KNN_LOSS_LABELS].data);
+        const int n = static_cast<int>(screen.task.x.rows);
+        const int64_t blocks = gb_ceil_div(n, THREADS);
+        const cudaStream_t stream = gb_stream(call);
+        const auto sort = [&](const int32_t *from, int32_t *to, int shift) {
+            gather_keys<<<blocks, THREADS, 0, stream>>>(keys, labels, from, n, shift);
+            sorter.sort_pairs(keys, sorted_keys, from, to, n, stream);
+        };
+        sort(screen.order, partial_order, 0);
+        sort(partial_order, screen.order, 32);
+        find_classes<<<blocks, THREADS, 0, stream>>>(screen.spans, labels, screen.order, n);
+    }
+
+    void run(const gb_call *call) const
+    {
+        gb_screen_arrange(screen, gb_stream(call));
+        if (screen.task.classes) {
+            group_by_class(call);
+        }
+        gb_screen_search(screen, call);
+        gb_with_type(call,
+                     [&](auto real) { gb_knn_loss_finish<decltype(real)>(call, finish_scratch); });
+    }
+};
 
 static const char *refuse(const gb_call *call)
 {
     return gb_screen_refuse(task_of(call), call->hardware);
-}
-
-static size_t workspace_bytes(const gb_call *call)
-{
-    gb_carver carver = {};
-    lay_out(call, &carver);
-    return carver.bytes;
-}
-
-static gb_status launch(const gb_call *call, gb_error *error)
-{
-    gb_carver carver = {call->workspace};
-    const fused_workspace workspace = lay_out(call, &carver);
-    gb_screen_arrange(workspace.screen, gb_stream(call));
-    if (workspace.screen.task.classes) {
-        group_by_class(workspace, call);
-    }
-    gb_screen_search(workspace.screen, call);
-    gb_with_type(call, [&](auto real) {
-        gb_knn_loss_finish<decltype(real)>(call, workspace.finish_scratch);
-    });
-    return gb_launched(error);
 }
 
 extern "C" const gb_variant gb_knn_loss_fused = {
@@ -138,6 +126,6 @@ extern "C" const gb_variant gb_knn_loss_fused = {
     .engine = GB_ENGINE_F16,
     .tuning = gb_screen_tuning,
     .refuse = refuse,
-    .workspace_bytes = workspace_bytes,
-    .launch = launch,
+    .workspace_bytes = gb_plan_bytes<fused_plan>,
+    .launch = gb_plan_launch<fused_plan>,
 };

@@ -118,7 +118,7 @@ static __device__ void gather_buckets(bucket *buckets, int count, uint32_t limit
     __syncwarp(); // all are in their new places
 }
 
-template <typename Real, int Width>
+template <typename Real, typename Reading>
 static __device__ gb_neighbour<Real>
 farthest_seed(const gb_screen &screen, const gb_query<Real> &query, const bucket *buckets)
 {
@@ -127,7 +127,8 @@ farthest_seed(const gb_screen &screen, const gb_query<Real> &query, const bucket
     for (int first = 0; first < k; first += GB_WARP) {
         const int index =
             screen.order[buckets[min(first + lane, k - 1)].position] - query.chunk_start;
-        const gb_neighbour<Real> seed = {gb_exact_distance<Width>(query, index), index};
+        const gb_neighbour<Real> seed = {gb_exact_distance<Reading>(query, index, k - first),
+                                         index};
         farthest = gb_nearer(farthest, seed) ? seed : farthest;
     }
     for (int gap = GB_WARP / 2; gap > 0; gap /= 2) {
@@ -139,10 +140,11 @@ farthest_seed(const gb_screen &screen, const gb_query<Real> &query, const bucket
 }
 
 // With fewer than k seeds there is no bound, and the query is ranked against its whole span.
-template <typename Real, int Width>
-static __global__ void __launch_bounds__(GB_QUERY_WARPS *GB_WARP, GB_QUERY_BLOCKS)
+template <typename Real, typename Reading>
+static __global__ void __launch_bounds__(GB_QUERY_WARPS *GB_WARP, Reading::BLOCKS)
     bound_queries(const __grid_constant__ gb_screen screen, gb_screen_batch batch)
 {
+    gb_await_earlier_kernels();
     const int64_t slot = gb_query_slot();
     if (slot >= batch.count) {
         return;
@@ -162,7 +164,7 @@ static __global__ void __launch_bounds__(GB_QUERY_WARPS *GB_WARP, GB_QUERY_BLOCK
     gb_neighbour<Real> bound = gb_no_neighbour<Real>();
     if (limit != NO_SEED) {
         gather_buckets(buckets, count, limit);
-        bound = farthest_seed<Real, Width>(screen, query, buckets);
+        bound = farthest_seed<Real, Reading>(screen, query, buckets);
         bound.index++; // the seed itself must be nearer than the bound
     }
     if (lane == 0) {
@@ -181,8 +183,8 @@ size_t gb_screen_bound_bytes(const gb_screen_task &task)
 
 void gb_screen_bound(const gb_screen &screen, gb_screen_batch batch, const gb_call *call)
 {
-    gb_with_piece(screen.task, call, [&](auto real, auto width) {
-        gb_launch_queries(bound_queries<decltype(real), decltype(width)::value>,
+    gb_with_reading(screen.task, call, [&](auto real, auto reading) {
+        gb_launch_queries(bound_queries<decltype(real), decltype(reading)>,
                           gb_screen_bound_bytes(screen.task), screen, batch, call);
     });
 }

@@ -2,13 +2,20 @@
 #ifndef GB_COMMON_SCREEN_QUERY_CUH
 #define GB_COMMON_SCREEN_QUERY_CUH
 
+#include "common/hopper/early.cuh"
 #include "common/metric.cuh"
 #include "common/screen/rows.cuh"
 
 #include <algorithm>
 
-constexpr int GB_QUERY_WARPS = 4;  // the most in a block
-constexpr int GB_QUERY_BLOCKS = 6; // a multiprocessor, which leaves registers for 8 loads a lane
+constexpr int GB_QUERY_WARPS = 4; // the most in a block
+
+// `Lanes` read a row together, in pieces of `Width` values.
+template <int Width, int Lanes> struct gb_reading {
+    static constexpr int WIDTH = Width, LANES = Lanes;
+    // A multiprocessor's, which leave registers for all the loads of gb_sum_rows.
+    static constexpr int BLOCKS = Lanes == GB_WARP ? 5 : 6;
+};
 
 // The same in every lane. An *index* counts from the start of the query's chunk.
 template <typename Real> struct gb_query {
@@ -40,41 +47,47 @@ static inline __device__ bool gb_in_span(gb_span span, int64_t position)
     return position >= span.begin && position < span.end;
 }
 
-// The squared distance to each lane's own row. A team reads its members' rows together, and the
-// order of the sum is the same in every lane, so identical rows get identical distances.
-template <int Width, typename Real>
-static __device__ __forceinline__ Real gb_exact_distance(const gb_query<Real> &query, int index)
+// A lane's share of the squared distances to GB_TEAM rows, where `Lanes` read a row together.
+template <int Width, int Lanes, typename Real>
+static __device__ __forceinline__ void gb_sum_rows(Real (&sums)[GB_TEAM], const Real *point,
+                                                   const Real *(&rows)[GB_TEAM], int cols)
 {
-    const int member = threadIdx.x % GB_TEAM;
-    const Real *rows[GB_TEAM];
+    // Narrow loads need more in flight: as many as there are registers for.
+    constexpr int LOADS = Width > 1 ? 1 : sizeof(Real) == 8 ? 2 : Lanes == GB_WARP ? 5 : 3;
+    constexpr int PASS = Lanes * Width;
+#pragma unroll 1
+    for (int first = threadIdx.x % Lanes * Width; first < cols; first += LOADS * PASS) {
+        gb_piece<Real, Width> own[LOADS] = {}, pieces[LOADS][GB_TEAM] = {};
 #pragma unroll
-    for (int i = 0; i < GB_TEAM; i++) {
-        rows[i] = query.chunk[__shfl_sync(GB_ALL_LANES, index, i, GB_TEAM)];
-    }
-    Real sums[GB_TEAM] = {};
-    const int cols = static_cast<int>(query.chunk.cols);
-    constexpr int unrolled = 16 / (Width * sizeof(Real)); // narrow loads need more in flight
-#pragma unroll unrolled
-    for (int col = member * Width; col < cols; col += GB_TEAM * Width) {
-        const auto own = gb_piece_at<Width>(query.point + col);
-        gb_piece<Real, Width> pieces[GB_TEAM];
+        for (int load = 0, col = first; load < LOADS; load++, col += PASS) {
+            if (load == 0 || col < cols) {
+                own[load] = gb_piece_at<Width>(point + col);
 #pragma unroll
-        for (int i = 0; i < GB_TEAM; i++) {
-            pieces[i] = gb_piece_at<Width>(rows[i] + col);
+                for (int i = 0; i < GB_TEAM; i++) {
+                    pieces[load][i] = gb_piece_at<Width>(rows[i] + col);
+                }
+            }
         }
 #pragma unroll
-        for (int i = 0; i < GB_TEAM; i++) {
+        for (int term = 0; term < LOADS * Width; term++) {
 #pragma unroll
-            for (int j = 0; j < Width; j++) {
-                sums[i] =
-                    gb_metric_step<GB_SQEUCLIDEAN>(sums[i], own.values[j], pieces[i].values[j]);
+            for (int i = 0; i < GB_TEAM; i++) {
+                const int load = term / Width, j = term % Width;
+                sums[i] = gb_metric_step<GB_SQEUCLIDEAN>(sums[i], own[load].values[j],
+                                                         pieces[load][i].values[j]);
             }
         }
     }
+}
+
+// Leaves each lane the total of its own row among a team's.
+template <int Lanes, typename Real>
+static __device__ __forceinline__ Real gb_total_rows(Real (&sums)[GB_TEAM])
+{
     // At each step a lane hands over the half of its sums that its partner goes on with.
 #pragma unroll
     for (int gap = GB_TEAM / 2; gap > 0; gap /= 2) {
-        const bool upper = member & gap;
+        const bool upper = threadIdx.x & gap;
 #pragma unroll
         for (int i = 0; i < gap; i++) {
             const Real kept = upper ? sums[i + gap] : sums[i];
@@ -82,7 +95,50 @@ static __device__ __forceinline__ Real gb_exact_distance(const gb_query<Real> &q
             sums[i] = kept + __shfl_xor_sync(GB_ALL_LANES, given, gap);
         }
     }
+#pragma unroll
+    for (int gap = GB_TEAM; gap < Lanes; gap *= 2) {
+        sums[0] += __shfl_xor_sync(GB_ALL_LANES, sums[0], gap);
+    }
     return sums[0];
+}
+
+// The squared distance to each lane's own row, in the first `count` lanes; the others get that or
+// 0. The order of the sum is the same in every lane, so identical rows get identical distances.
+template <typename Reading, typename Real>
+static __device__ __forceinline__ Real gb_exact_distance(const gb_query<Real> &query, int index,
+                                                         int count)
+{
+    constexpr int Width = Reading::WIDTH, Lanes = Reading::LANES;
+    Real distance = 0;
+#pragma unroll 1
+    for (int team = 0; team == 0 || team * GB_TEAM < min(count, Lanes); team++) {
+        const Real *rows[GB_TEAM];
+#pragma unroll
+        for (int i = 0; i < GB_TEAM; i++) {
+            rows[i] = query.chunk[__shfl_sync(GB_ALL_LANES, index, team * GB_TEAM + i, Lanes)];
+        }
+        Real sums[GB_TEAM] = {};
+        gb_sum_rows<Width, Lanes>(sums, query.point, rows, static_cast<int>(query.chunk.cols));
+        const Real total = gb_total_rows<Lanes>(sums);
+        distance = threadIdx.x % Lanes / GB_TEAM == team ? total : distance;
+    }
+    return distance;
+}
+
+// Calls body(Real{}, reading), with the fastest way to read the task's rows. A team would take a
+// long row of narrow pieces in many short stretches, which the cache serves well but memory badly.
+template <typename Body>
+static inline void gb_with_reading(const gb_screen_task &task, const gb_call *call, Body body)
+{
+    gb_with_piece(task, call, [&](auto real, auto width) {
+        const bool cached =
+            task.x.rows * task.x.cols * sizeof real < call->hardware->cache_bytes / 2;
+        if (width == 1 && task.x.cols > 2 * GB_WARP && !cached) {
+            body(real, gb_reading<1, GB_WARP>{});
+        } else {
+            body(real, gb_reading<decltype(width)::value, GB_TEAM>{});
+        }
+    });
 }
 
 // The warp's query within the batch.
@@ -106,7 +162,7 @@ static inline void gb_launch_warps(gb_query_kernel kernel, int64_t blocks, int w
 {
     const int bytes = static_cast<int>(warps * warp_bytes);
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-    kernel<<<blocks, warps * GB_WARP, bytes, gb_stream(call)>>>(screen, batch);
+    gb_launch_early(kernel, blocks, warps * GB_WARP, bytes, gb_stream(call), screen, batch);
 }
 
 // A warp a query. Blocks have fewer warps where k is large, so that they pack a multiprocessor

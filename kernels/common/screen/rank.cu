@@ -16,22 +16,37 @@ static __host__ __device__ size_t warp_bytes(int k, size_t real_bytes)
 // One lane's walk over the marks under every 32nd word of a query's summary.
 struct mark_cursor {
     const uint32_t *summaries, *masks;
-    uint32_t share; // the bits of each word that are this warp's
-    int words, word;
+    uint32_t share;      // the bits of each word that are this warp's
+    int words, looked;   // the lane's first word that has not been looked at
+    uint32_t filled = 0; // a bit for each of the 32 before that, if it has marks still to visit
+    int word = 0;
     uint32_t summary = 0; // the bits of `word` that are still to visit
     int record = 0;
     uint32_t mask = 0; // likewise, of `record`
+
+    // Most words are empty, and looking at many together hides the latency of their loads.
+    __device__ void look_ahead()
+    {
+#pragma unroll 16
+        for (int bit = 0; bit < 32; bit++, looked += GB_WARP) {
+            filled |= uint32_t{looked < words && (summaries[looked] & share) != 0} << bit;
+        }
+    }
 
     // The next marked position, or -1 from the end on.
     __device__ int64_t next(gb_span span)
     {
         if (mask == 0) {
-            while (summary == 0 && word + GB_WARP < words) {
-                word += GB_WARP;
-                summary = summaries[word] & share;
-            }
             if (summary == 0) {
-                return -1;
+                while (filled == 0 && looked < words) {
+                    look_ahead();
+                }
+                if (filled == 0) {
+                    return -1;
+                }
+                word = looked - (33 - __ffs(filled)) * GB_WARP;
+                filled &= filled - 1;
+                summary = summaries[word] & share;
             }
             record = gb_summary_record(word, __ffs(summary) - 1);
             summary &= summary - 1;
@@ -44,7 +59,7 @@ struct mark_cursor {
 };
 
 // Marks are sparse, so they wait in a queue until every lane has a row to measure.
-template <typename Real, int Width>
+template <typename Real, typename Reading>
 static __device__ void rank_marks(gb_topk<Real> *top, const gb_screen &screen,
                                   const gb_query<Real> &query, mark_cursor marks, int *queue)
 {
@@ -69,14 +84,15 @@ static __device__ void rank_marks(gb_topk<Real> *top, const gb_screen &screen,
             __syncwarp(); // the lanes' entries are in the queue
             const int taken = queue[waiting + min(lane, count - 1)];
             __syncwarp(); // and are read before their places are used again
-            gb_topk_offer(top, {gb_exact_distance<Width>(query, taken), taken}, lane < count);
+            gb_topk_offer(top, {gb_exact_distance<Reading>(query, taken, count), taken},
+                          lane < count);
         }
     }
     gb_topk_settle(top);
 }
 
 // The k nearest of the marks under these bits of each summary word.
-template <typename Real, int Width>
+template <typename Real, typename Reading>
 static __device__ gb_topk<Real> rank_share(const gb_screen &screen, const gb_query<Real> &query,
                                            int64_t slot, uint32_t share)
 {
@@ -86,8 +102,8 @@ static __device__ gb_topk<Real> rank_share(const gb_screen &screen, const gb_que
         gb_topk_start(reinterpret_cast<gb_neighbour<Real> *>(queue + QUEUE_SLOTS), k);
     top.limit = {static_cast<Real>(screen.bounds[slot].distance), screen.bounds[slot].index};
     const mark_cursor marks = {screen.summaries[slot], screen.masks[slot], share,
-                               static_cast<int>(screen.summaries.cols), lane - GB_WARP};
-    rank_marks<Real, Width>(&top, screen, query, marks, queue);
+                               static_cast<int>(screen.summaries.cols), lane};
+    rank_marks<Real, Reading>(&top, screen, query, marks, queue);
     return top;
 }
 
@@ -128,27 +144,30 @@ static __device__ bool put_off(const gb_screen &screen, int64_t slot)
 
 // A warp a query. One with far more marks than the rest would finish long after them, so it is
 // left to rank_crowded.
-template <typename Real, int Width>
-static __global__ void __launch_bounds__(GB_QUERY_WARPS *GB_WARP, GB_QUERY_BLOCKS)
+template <typename Real, typename Reading>
+static __global__ void __launch_bounds__(GB_QUERY_WARPS *GB_WARP, Reading::BLOCKS)
     rank_queries(const __grid_constant__ gb_screen screen, gb_screen_batch batch)
 {
+    gb_await_earlier_kernels();
     const int64_t slot = gb_query_slot();
     if (slot >= batch.count) {
         return;
     }
     const gb_query<Real> query = gb_query_of<Real>(screen, batch.first + slot);
     if (!put_off(screen, slot)) {
-        write_neighbours(screen.task, query.row, rank_share<Real, Width>(screen, query, slot, ~0u));
+        write_neighbours(screen.task, query.row,
+                         rank_share<Real, Reading>(screen, query, slot, ~0u));
     }
 }
 
 // A block a query. Its warps take turns at the bits of the summary, and the first merges their
 // lists.
-template <typename Real, int Width>
+template <typename Real, typename Reading>
 static __global__ void __launch_bounds__(CROWDED_WARPS *GB_WARP, 1)
     rank_crowded(const __grid_constant__ gb_screen screen, gb_screen_batch batch)
 {
     __shared__ gb_topk<Real> lists[CROWDED_WARPS];
+    gb_await_earlier_kernels();
     const int lane = threadIdx.x % GB_WARP, warp = threadIdx.x / GB_WARP;
     const int warps = blockDim.x / GB_WARP;
     const uint32_t share = __ballot_sync(GB_ALL_LANES, lane % warps == warp);
@@ -156,7 +175,7 @@ static __global__ void __launch_bounds__(CROWDED_WARPS *GB_WARP, 1)
     for (int entry = blockIdx.x; entry < entries; entry += gridDim.x) {
         const int64_t slot = screen.crowded[entry];
         const gb_query<Real> query = gb_query_of<Real>(screen, batch.first + slot);
-        gb_topk<Real> top = rank_share<Real, Width>(screen, query, slot, share);
+        gb_topk<Real> top = rank_share<Real, Reading>(screen, query, slot, share);
         if (lane == 0) {
             lists[warp] = top;
         }
@@ -183,15 +202,15 @@ size_t gb_screen_rank_bytes(const gb_screen_task &task)
 
 void gb_screen_rank(const gb_screen &screen, gb_screen_batch batch, const gb_call *call)
 {
-    gb_with_piece(screen.task, call, [&](auto real, auto width) {
+    gb_with_reading(screen.task, call, [&](auto real, auto reading) {
         using Real = decltype(real);
-        constexpr int Width = decltype(width)::value;
+        using Reading = decltype(reading);
         const size_t bytes = warp_bytes(screen.task.k, sizeof real);
-        gb_launch_queries(rank_queries<Real, Width>, bytes, screen, batch, call);
+        gb_launch_queries(rank_queries<Real, Reading>, bytes, screen, batch, call);
 
         const size_t fitting = (call->hardware->shared_bytes - LISTS_BYTES) / bytes;
         const int warps = static_cast<int>(std::min<size_t>(fitting, CROWDED_WARPS));
-        gb_launch_warps(rank_crowded<Real, Width>, call->hardware->processors, warps, bytes, screen,
-                        batch, call);
+        gb_launch_warps(rank_crowded<Real, Reading>, call->hardware->processors, warps, bytes,
+                        screen, batch, call);
     });
 }

@@ -1,5 +1,6 @@
 // Chooses a frame for the points, and rounds them to f16 in it. Any frame gives the right answer,
 // so 32 rows choose it and x is read once.
+#include "common/hopper/early.cuh"
 #include "common/screen/margin.cuh"
 #include "common/screen/records.cuh"
 #include "common/screen/rows.cuh"
@@ -38,6 +39,7 @@ static __global__ void __launch_bounds__(FRAME_WARPS *GB_WARP)
     choose_frame(Real *centre, double *scale, gb_matrix<const Real> x, const int32_t *order)
 {
     __shared__ Real extents[FRAME_WARPS][GB_WARP];
+    gb_await_earlier_kernels();
     const int lane = threadIdx.x % GB_WARP, warp = threadIdx.x / GB_WARP;
     const Real *row = x[order[lane * x.rows / GB_WARP]];
     Real extent = 0;
@@ -65,13 +67,35 @@ static __global__ void __launch_bounds__(FRAME_WARPS *GB_WARP)
     }
 }
 
+template <typename Real> constexpr int WIDTH = 16 / sizeof(Real); // a lane's columns in a pass
+
+// A piece of a row of `filled` columns, with zeros past its end.
+template <bool Aligned, typename Real>
+static __device__ __forceinline__ gb_piece<Real, WIDTH<Real>> load_piece(const Real *row, int col,
+                                                                         int filled)
+{
+    gb_piece<Real, WIDTH<Real>> piece = {};
+    if constexpr (Aligned) {
+        if (col < filled) {
+            piece = gb_piece_at<WIDTH<Real>>(row + col);
+        }
+    } else {
+#pragma unroll
+        for (int j = 0; j < WIDTH<Real>; j++) {
+            piece.values[j] = col + j < filled ? row[col + j] : 0;
+        }
+    }
+    return piece;
+}
+
 // A team a position. Without an order, rows keep their places.
-template <typename Real, int Width>
+template <typename Real, bool Aligned>
 static __global__ void __launch_bounds__(ROUND_THREADS)
     round_points(gb_rounded_points rounded, gb_matrix<const Real> points, const int32_t *order,
-                 const Real *__restrict__ centre, const double *scale_address)
+                 const Real *centre, const double *scale_address)
 {
-    constexpr int unrolled = 4, pass = GB_TEAM * Width;
+    gb_await_earlier_kernels();
+    constexpr int Width = WIDTH<Real>, unrolled = 4, pass = GB_TEAM * Width;
     const int64_t position = (int64_t{blockIdx.x} * ROUND_THREADS + threadIdx.x) / GB_TEAM;
     const int member = threadIdx.x % GB_TEAM;
     const bool present = position < points.rows;
@@ -82,18 +106,18 @@ static __global__ void __launch_bounds__(ROUND_THREADS)
     const int padded = rounded.values.slabs * GB_SLAB_TERMS;
     float square = 0;
     for (int first = member * Width; first < padded; first += unrolled * pass) {
-        gb_piece<Real, Width> pieces[unrolled] = {}; // all loads go out before the first store
+        gb_piece<Real, Width> pieces[unrolled]; // all loads go out before the first store
 #pragma unroll
         for (int i = 0; i < unrolled; i++) {
-            if (first + i * pass < filled) {
-                pieces[i] = gb_piece_at<Width>(row + first + i * pass);
-            }
+            pieces[i] = load_piece<Aligned>(row, first + i * pass, filled);
         }
 #pragma unroll
         for (int i = 0; i < unrolled; i++) {
             const int col = first + i * pass;
-            const auto origin =
-                col < filled ? gb_piece_at<Width>(centre + col) : gb_piece<Real, Width>{};
+            if (col >= padded) {
+                break;
+            }
+            const auto origin = load_piece<Aligned>(centre, col, filled);
             gb_piece<__half, Width> halves;
 #pragma unroll
             for (int j = 0; j < Width; j++) {
@@ -102,11 +126,9 @@ static __global__ void __launch_bounds__(ROUND_THREADS)
                 const float value = __half2float(halves.values[j]);
                 square = fmaf(value, value, square);
             }
-            if (col < padded) {
-                auto *core = reinterpret_cast<decltype(halves) *>(
-                    rounded.values.core_row<1>(position, col & -GB_CORE_TERMS));
-                core[col % GB_CORE_TERMS / Width] = halves;
-            }
+            auto *core = reinterpret_cast<decltype(halves) *>(
+                rounded.values.core_row<1>(position, col & -GB_CORE_TERMS));
+            core[col % GB_CORE_TERMS / Width] = halves;
         }
     }
     for (int gap = GB_TEAM / 2; gap > 0; gap /= 2) {
@@ -125,12 +147,12 @@ void gb_screen_round(const gb_screen &screen, const gb_call *call)
         Real *centre = static_cast<Real *>(screen.centre);
         const auto round = [&](gb_rounded_points to, const gb_array &from, const int32_t *order) {
             const int64_t blocks = to.values.rows * GB_TEAM / ROUND_THREADS;
-            round_points<Real, decltype(width)::value>
-                <<<blocks, ROUND_THREADS, 0, gb_stream(call)>>>(to, gb_view<const Real>(from),
-                                                                order, centre, screen.scale);
+            gb_launch_early(round_points<Real, decltype(width)::value != 1>, blocks, ROUND_THREADS,
+                            0, gb_stream(call), to, gb_view<const Real>(from), order, centre,
+                            screen.scale);
         };
-        choose_frame<Real><<<1, FRAME_WARPS * GB_WARP, 0, gb_stream(call)>>>(
-            centre, screen.scale, gb_view<const Real>(task.x), screen.order);
+        gb_launch_early(choose_frame<Real>, 1, FRAME_WARPS * GB_WARP, 0, gb_stream(call), centre,
+                        screen.scale, gb_view<const Real>(task.x), screen.order);
         round(screen.x, task.x, screen.order);
         if (!task.self) {
             round(screen.queries, task.queries, nullptr);

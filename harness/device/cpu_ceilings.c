@@ -1,16 +1,13 @@
-// The CPU's memory bandwidth and the matrix rates of gemm's `cpu` variant: each the best of a few
-// tries.
+// The CPU's memory bandwidth and OpenBLAS's matrix rates: each the best of a few tries.
 #include "device/cpu_ceilings.h"
 
 #include "base/clock.h"
 
-#include <gpubench/variant.h>
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-extern const gb_variant gb_gemm_cpu;
-
-enum { TRIES = 3, ORDER = 768, MIN_BYTES = 128 << 20, MAX_BYTES = 512 << 20 };
+enum { TRIES = 3, ORDER = 512, MIN_BYTES = 128 << 20, MAX_BYTES = 512 << 20 };
 
 // As a float or a double, an ordinary number whose products neither overflow nor underflow.
 enum { ORDINARY_BYTE = 0x3f };
@@ -31,27 +28,44 @@ static void read_all(gb_device *device, void *memory, size_t bytes)
     }
 }
 
-// The product lies past the factor of either type, so that one cannot spoil the other's.
-static void multiply(void *memory, gb_type type)
+// As many threads as OpenBLAS would use, if there is room for a product each.
+static int multipliers(size_t bytes)
 {
-    const gb_array factor = {
-        .data = memory, .type = type, .rows = ORDER, .cols = ORDER, .stride = ORDER};
-    const gb_array factors[] = {factor, factor};
-    gb_array product = factor;
-    product.data = (double *)memory + ORDER * ORDER;
-    gb_gemm_cpu.launch(&(gb_call){.type = type, .inputs = factors, .outputs = &product}, NULL);
+    const size_t room = bytes / (sizeof(double) * ORDER * ORDER) - 1;
+    return (int)fmin(openblas_get_num_threads(), (double)room);
+}
+
+// Each OpenMP thread squares the first matrix on its own. The threads of OpenBLAS would have to
+// compete with them, since they still spin after the last parallel loop.
+static void multiply(void *memory, size_t bytes, bool in_doubles)
+{
+    const int own_threads = openblas_get_num_threads();
+    const int threads = multipliers(bytes);
+    openblas_set_num_threads(1);
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (int thread = 0; thread < threads; thread++) {
+        void *product = (double *)memory + (size_t)(1 + thread) * ORDER * ORDER;
+        if (in_doubles) {
+            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, ORDER, ORDER, ORDER, 1, memory,
+                        ORDER, memory, ORDER, 0, product, ORDER);
+        } else {
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, ORDER, ORDER, ORDER, 1, memory,
+                        ORDER, memory, ORDER, 0, product, ORDER);
+        }
+    }
+    openblas_set_num_threads(own_threads);
 }
 
 static void multiply_f32(gb_device *device, void *memory, size_t bytes)
 {
-    (void)device, (void)bytes;
-    multiply(memory, GB_F32);
+    (void)device;
+    multiply(memory, bytes, false);
 }
 
 static void multiply_f64(gb_device *device, void *memory, size_t bytes)
 {
-    (void)device, (void)bytes;
-    multiply(memory, GB_F64);
+    (void)device;
+    multiply(memory, bytes, true);
 }
 
 // In units of 10^9 a second.
@@ -75,7 +89,7 @@ gb_status gb_cpu_ceilings(gb_device *device, gb_ceilings *ceilings, gb_error *er
     if (!memory) {
         return GB_OUT_OF_MEMORY(error);
     }
-    const double flops = 2.0 * ORDER * ORDER * ORDER;
+    const double flops = 2.0 * ORDER * ORDER * ORDER * multipliers(bytes);
     *ceilings = (gb_ceilings){.tf32_gflops = NAN, .f16_gflops = NAN};
     ceilings->write_gbytes_per_s = best_rate((double)bytes, write_all, device, memory, bytes);
     ceilings->read_gbytes_per_s = best_rate((double)bytes, read_all, device, memory, bytes);

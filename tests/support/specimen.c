@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void assert_ok(gb_status status, const gb_error *error)
+void assert_ok(gb_status status, const gb_error *error)
 {
     if (status != GB_OK) {
         fail_msg("%s", error->message);
@@ -26,7 +26,7 @@ static gb_effort costly_effort(const gb_problem *problem)
 
 void specimen_open(specimen *self, sandbox *box, const char *keys, bool few_rows)
 {
-    *self = (specimen){0};
+    *self = (specimen){.keys = keys};
     gb_error error = {0};
     const gb_strings none = {0};
     char *path = sandbox_format(
@@ -68,18 +68,23 @@ void specimen_close(specimen *self)
 
 void specimen_solve(specimen *self, const void *params)
 {
+    specimen_solve_from(self, params, self->problem.inputs);
+}
+
+void specimen_solve_from(specimen *self, const void *params, const gb_array *inputs)
+{
     const gb_entrant *cpu = self->suite.cases->entrants;
     const gb_hardware hardware = {.processors = omp_get_max_threads()};
     gb_call call = {
         .type = self->problem.type,
         .params = params,
-        .inputs = self->problem.inputs,
+        .inputs = inputs,
         .outputs = self->outputs,
         .tuning = cpu->tuning,
         .hardware = &hardware,
     };
-    call.workspace_bytes = cpu->variant->workspace_bytes(&call);
-    call.workspace = malloc(call.workspace_bytes);
+    call.workspace_bytes = cpu->variant->workspace_bytes ? cpu->variant->workspace_bytes(&call) : 0;
+    call.workspace = malloc(call.workspace_bytes + 1);
     assert_non_null(call.workspace);
     gb_error error = {0};
     const gb_status status = cpu->variant->launch(&call, &error);

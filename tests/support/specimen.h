@@ -7,6 +7,7 @@
 #include "verify/verdict.h"
 
 typedef struct specimen {
+    const char *keys;
     gb_catalog catalog;
     gb_suite suite;
     gb_problem problem;
@@ -16,6 +17,8 @@ typedef struct specimen {
     gb_verdict verdict; // the latest
 } specimen;
 
+void assert_ok(gb_status status, const gb_error *error);
+
 // `keys` are the lines of one section. With few_rows, the audit samples as few rows as it ever may.
 // The answer must be of grade full.
 void specimen_open(specimen *self, sandbox *box, const char *keys, bool few_rows);
@@ -23,6 +26,8 @@ void specimen_close(specimen *self);
 
 // Computes the outputs anew. The params are the problem's, or a copy with a deliberate mistake.
 void specimen_solve(specimen *self, const void *params);
+// The same from inputs that need not be the problem's own.
+void specimen_solve_from(specimen *self, const void *params, const gb_array *inputs);
 
 gb_grade specimen_grade(specimen *self, gb_arithmetic arithmetic);
 // Fails unless the outputs are wrong under direct arithmetic, for a reason that has this part.

@@ -2,21 +2,8 @@
 #ifndef GB_SVM_MATVEC_TENSOR_SUMS_CUH
 #define GB_SVM_MATVEC_TENSOR_SUMS_CUH
 
+#include "common/fold.cuh"
 #include "common/hopper/patch.cuh"
-
-// Two lanes `distance` apart add up their first 2 Half sums. The lower lane keeps the first half of
-// the totals and the upper lane the second, so each step halves the shuffles of the next.
-template <int Half, typename Real, int Count>
-static __device__ __forceinline__ void gb_fold(Real (&sums)[Count], int distance)
-{
-    const bool upper = threadIdx.x & distance;
-#pragma unroll
-    for (int i = 0; i < Half; i++) {
-        const Real kept = upper ? sums[Half + i] : sums[i];
-        const Real given = upper ? sums[i] : sums[Half + i];
-        sums[i] = kept + __shfl_xor_sync(GB_ALL_LANES, given, distance);
-    }
-}
 
 // A lane's share of the column sums of a run of patches.
 template <typename Real> struct gb_column_sums {

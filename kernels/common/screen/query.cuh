@@ -2,6 +2,7 @@
 #ifndef GB_COMMON_SCREEN_QUERY_CUH
 #define GB_COMMON_SCREEN_QUERY_CUH
 
+#include "common/fold.cuh"
 #include "common/hopper/early.cuh"
 #include "common/metric.cuh"
 #include "common/screen/rows.cuh"
@@ -84,17 +85,10 @@ static __device__ __forceinline__ void gb_sum_rows(Real (&sums)[GB_TEAM], const 
 template <int Lanes, typename Real>
 static __device__ __forceinline__ Real gb_total_rows(Real (&sums)[GB_TEAM])
 {
-    // At each step a lane hands over the half of its sums that its partner goes on with.
-#pragma unroll
-    for (int gap = GB_TEAM / 2; gap > 0; gap /= 2) {
-        const bool upper = threadIdx.x & gap;
-#pragma unroll
-        for (int i = 0; i < gap; i++) {
-            const Real kept = upper ? sums[i + gap] : sums[i];
-            const Real given = upper ? sums[i] : sums[i + gap];
-            sums[i] = kept + __shfl_xor_sync(GB_ALL_LANES, given, gap);
-        }
-    }
+    static_assert(GB_TEAM == 8);
+    gb_fold<4>(sums, 4);
+    gb_fold<2>(sums, 2);
+    gb_fold<1>(sums, 1);
 #pragma unroll
     for (int gap = GB_TEAM; gap < Lanes; gap *= 2) {
         sums[0] += __shfl_xor_sync(GB_ALL_LANES, sums[0], gap);

@@ -93,11 +93,8 @@ void gb_metric_distances(const gb_space *space, gb_block block, long double *dis
     }
 }
 
-GB_WIDEST_VECTORS void gb_metric_scan(const gb_space *space, gb_block block, double *distances)
+GB_WIDEST_VECTORS static void finish_scan(const gb_space *space, double *distances, int64_t count)
 {
-    const gb_pairs pairs = direct_pairs(space);
-    const int64_t count = block.count * block.length;
-    gb_pairs_fast(&pairs, block, distances);
     if (space->metric == GB_EUCLIDEAN) {
         for (int64_t i = 0; i < count; i++) {
             distances[i] = sqrt(distances[i]);
@@ -107,6 +104,13 @@ GB_WIDEST_VECTORS void gb_metric_scan(const gb_space *space, gb_block block, dou
             distances[i] = (float)distances[i];
         }
     }
+}
+
+void gb_metric_scan(const gb_space *space, gb_block block, double *distances)
+{
+    const gb_pairs pairs = direct_pairs(space);
+    gb_pairs_fast(&pairs, block, distances);
+    finish_scan(space, distances, block.count * block.length);
 }
 
 // Fused and backwards, so that it rounds unlike the dot product. In the same order, the errors of

@@ -5,7 +5,8 @@
 
 #include <gpubench/array.h>
 
-// Compiles a function for several vector widths, and runs the widest that the processor has.
+// Compiles a function for several vector widths, and runs the widest that the processor has. The
+// function must be static, or clang 14 cannot link it.
 #ifdef __x86_64__
 #define GB_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #else

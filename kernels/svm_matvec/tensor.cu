@@ -179,7 +179,9 @@ template <typename Real> struct tensor_plan {
                         wild, gb_weights<Real>(call));
         gb_launch_pipeline<shared_memory<Real>>(call, svm_matvec_tensor<Real, Values>,
                                                 triangle.blocks, whole);
-        gb_launch_early(end_sums<Real, Values>, point_blocks, START_THREADS, 0, stream, whole);
+        if constexpr (std::is_same_v<Values, gb_rbf_values<Real>>) { // no other has an excess
+            gb_launch_early(end_sums<Real, Values>, point_blocks, START_THREADS, 0, stream, whole);
+        }
     }
 
     void run(const gb_call *call) const

@@ -6,11 +6,15 @@
 
 #include <cuda_runtime.h>
 
-// Also lets the next kernel be launched, if that is an early one too.
-static __device__ __forceinline__ void gb_await_earlier_kernels()
+// Also lets the next kernel be launched, if that is an early one too. A kernel that fills whole
+// multiprocessors should not, since the next one's blocks would crowd onto those that are free
+// first.
+static __device__ __forceinline__ void gb_await_earlier_kernels(bool let_next_start = true)
 {
     cudaGridDependencySynchronize();
-    cudaTriggerProgrammaticLaunchCompletion();
+    if (let_next_start) {
+        cudaTriggerProgrammaticLaunchCompletion();
+    }
 }
 
 template <typename... Parameters, typename... Arguments>

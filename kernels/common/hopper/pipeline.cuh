@@ -237,7 +237,7 @@ static __device__ __forceinline__ void
 gb_run_pipeline(gb_ring<RowPanels> &ring, const gb_packed &rows, const gb_packed &columns,
                 Order order, Consume consume)
 {
-    gb_await_earlier_kernels();
+    gb_await_earlier_kernels(false);
     gb_tile first;
     if (!order.next(first)) {
         return;

@@ -57,6 +57,16 @@ static __device__ __forceinline__ void gb_start_products(const gb_ring_reader<2>
     }
 }
 
+template <int Parts, int Slabs>
+static __device__ __forceinline__ void gb_start_step(const gb_ring_reader<2> &reader, gb_step step,
+                                                     float (&sums)[4][32], bool accumulate)
+{
+    gb_wgmma_fence();
+    gb_start_products<Parts, Slabs>(reader, step, 0, sums[0], sums[2], accumulate);
+    gb_start_products<Parts, Slabs>(reader, step, 1, sums[1], sums[3], accumulate);
+    gb_wgmma_commit();
+}
+
 // Calls body with the number of slabs in a first step as a constant: a branch between two wgmmas
 // would make the compiler wait for each.
 template <int Parts, int Slabs = GB_STEP_SLABS, typename Body>
@@ -70,11 +80,11 @@ static __device__ __forceinline__ void gb_with_first_slabs(int slabs, Body body)
 }
 
 // Half of a step, summed apart and then added with rounding to nearest, so that truncation cannot
-// build up. There are registers for half of the rows at a time.
-template <typename Meanwhile, typename Afterwards>
-static __device__ __forceinline__ void gb_add_rounded(const gb_ring_reader<2> &reader, gb_step step,
+// build up. There are registers for half of the rows at a time. The second half releases the step.
+template <typename Meanwhile>
+static __device__ __forceinline__ void gb_add_rounded(gb_ring_reader<2> &reader, gb_step step,
                                                       float (&sums)[4][32], int half,
-                                                      Meanwhile meanwhile, Afterwards afterwards)
+                                                      Meanwhile meanwhile)
 {
     float upper[32], lower[32];
     gb_wgmma_fence();
@@ -84,7 +94,9 @@ static __device__ __forceinline__ void gb_add_rounded(const gb_ring_reader<2> &r
     gb_wgmma_wait<0>();
     gb_wgmma_pin(upper);
     gb_wgmma_pin(lower);
-    afterwards();
+    if (half == 1) {
+        reader.release(step);
+    }
 #pragma unroll
     for (int c = 0; c < GB_LANE_COLUMNS; c++) {
         sums[half][c] += upper[c];
@@ -104,26 +116,22 @@ static __device__ __forceinline__ void gb_multiply(gb_ring_reader<2> &reader, fl
 {
     const gb_step first = reader.acquire();
     gb_with_first_slabs<2>(reader.slabs, [&](auto slabs) {
-        gb_wgmma_fence();
-        gb_start_products<2, slabs.value>(reader, first, 0, sums[0], sums[2], false);
-        gb_start_products<2, slabs.value>(reader, first, 1, sums[1], sums[3], false);
-        gb_wgmma_commit();
+        gb_start_step<2, slabs.value>(reader, first, sums, false);
     });
     begin(first);
     gb_wgmma_wait<0>();
     gb_wgmma_pin(sums);
     reader.release(first);
 #pragma unroll 1
-    for (int left = (reader.slabs - 1) / GB_STEP_SLABS; left > 0; left--) {
+    for (int left = gb_later_steps(reader.slabs); left > 0; left--) {
         const gb_step step = reader.acquire();
         const auto end_if_last = [&] {
             if (left == 1) {
                 end();
             }
         };
-        gb_add_rounded(
-            reader, step, sums, 0, [] {}, [] {});
-        gb_add_rounded(reader, step, sums, 1, end_if_last, [&] { reader.release(step); });
+        gb_add_rounded(reader, step, sums, 0, [] {});
+        gb_add_rounded(reader, step, sums, 1, end_if_last);
     }
 }
 

@@ -35,7 +35,7 @@ static __device__ __forceinline__ void gb_multiply(gb_ring_reader<1> &reader,
     }
     reader.release(first);
 #pragma unroll 1
-    for (int left = (reader.slabs - 1) / GB_STEP_SLABS; left > 0; left--) {
+    for (int left = gb_later_steps(reader.slabs); left > 0; left--) {
         const gb_step step = reader.acquire();
 #pragma unroll
         for (int slab = 0; slab < GB_STEP_SLABS; slab += 2) {

@@ -23,6 +23,11 @@ static inline __device__ int gb_first_step_slabs(int slabs)
     return (slabs - 1) % GB_STEP_SLABS + 1;
 }
 
+static inline __device__ int gb_later_steps(int slabs)
+{
+    return (slabs - 1) / GB_STEP_SLABS;
+}
+
 struct gb_packed {
     char *data;
     int64_t rows; // with zero rows up to a multiple of two panels

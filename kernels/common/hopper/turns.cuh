@@ -6,29 +6,19 @@
 
 #include "common/hopper/multiply.cuh"
 
-template <int Slabs>
-static __device__ __forceinline__ void gb_start_step(const gb_ring_reader<2> &reader, gb_step step,
-                                                     float (&sums)[4][32])
-{
-    gb_wgmma_fence();
-    gb_start_products<1, Slabs>(reader, step, 0, sums[0], sums[2], true);
-    gb_start_products<1, Slabs>(reader, step, 1, sums[1], sums[3], true);
-    gb_wgmma_commit();
-}
-
 // Takes the next tile from the ring, and adds its products to the sums. The ring cannot go on until
 // both warpgroups have read a slot. So unless two tiles' columns fit in it, the baton passes after
 // two steps.
 static __device__ __forceinline__ void
 gb_accumulate_in_turn(gb_ring_reader<2> &reader, const gb_baton &baton, float (&sums)[4][32])
 {
-    const int more = (reader.slabs - 1) / GB_STEP_SLABS;
+    const int more = gb_later_steps(reader.slabs);
     const int in_turn = more < GB_RING_STEPS - 1 ? more : 1;
     gb_wgmma_pin(sums);
     gb_step step = reader.acquire();
     baton.take();
-    gb_with_first_slabs<1>(reader.slabs,
-                           [&](auto slabs) { gb_start_step<slabs.value>(reader, step, sums); });
+    gb_with_first_slabs<1>(
+        reader.slabs, [&](auto slabs) { gb_start_step<1, slabs.value>(reader, step, sums, true); });
     if (in_turn == 0) {
         baton.pass();
     }
@@ -36,7 +26,7 @@ gb_accumulate_in_turn(gb_ring_reader<2> &reader, const gb_baton &baton, float (&
     for (int started = 1; started <= more; started++) {
         const gb_step previous = step;
         step = reader.acquire();
-        gb_start_step<GB_STEP_SLABS>(reader, step, sums);
+        gb_start_step<1, GB_STEP_SLABS>(reader, step, sums, true);
         if (started == in_turn) {
             baton.pass();
         }

@@ -2,6 +2,7 @@
 #ifndef GB_ENGINES_ORDERED_SUM_CUH
 #define GB_ENGINES_ORDERED_SUM_CUH
 
+#include "engines/dependent_launch.cuh"
 #include "engines/fold.cuh"
 
 constexpr int GB_SUM_THREADS = 256;
@@ -13,6 +14,7 @@ static __global__ void gb_sum_spans(Sum *sums, gb_matrix<const double> terms, in
                                     double divisor)
 {
     __shared__ double warp_totals[GB_SUM_THREADS / GB_WARP];
+    gb_await_earlier_kernels();
     const int64_t spans = gb_ceil_div(terms.cols, span);
     const double *row = terms[blockIdx.x / spans];
     const int64_t begin = blockIdx.x % spans * span;
@@ -40,18 +42,19 @@ static inline int64_t gb_ordered_sums_scratch(int64_t rows, int64_t cols)
     return rows * gb_ceil_div(cols, GB_SUM_SPAN);
 }
 
-// sums[row] = the sum of terms[row], over the divisor.
+// sums[row] = the sum of terms[row], over the divisor. It follows the kernel that makes the terms.
 template <typename Sum>
 static void gb_ordered_sums(Sum *sums, gb_matrix<const double> terms, double divisor,
                             double *scratch, cudaStream_t stream)
 {
     const int64_t spans = gb_ceil_div(terms.cols, GB_SUM_SPAN);
     if (spans > 1) {
-        gb_sum_spans<double>
-            <<<terms.rows * spans, GB_SUM_THREADS, 0, stream>>>(scratch, terms, GB_SUM_SPAN, 1.0);
+        gb_launch_dependent(gb_sum_spans<double>, terms.rows * spans, GB_SUM_THREADS, 0, stream,
+                            scratch, terms, GB_SUM_SPAN, 1.0);
         terms = {scratch, terms.rows, spans, spans};
     }
-    gb_sum_spans<Sum><<<terms.rows, GB_SUM_THREADS, 0, stream>>>(sums, terms, terms.cols, divisor);
+    gb_launch_dependent(gb_sum_spans<Sum>, terms.rows, GB_SUM_THREADS, 0, stream, sums, terms,
+                        terms.cols, divisor);
 }
 
 #endif

@@ -14,6 +14,7 @@ static __global__ void gb_knn_loss_residuals(gb_matrix<Real> gradient, double *s
                                              gb_matrix<const Real> x,
                                              gb_matrix<const int64_t> indices, double lambda)
 {
+    gb_await_earlier_kernels();
     const int64_t row = blockIdx.x * int64_t{blockDim.y} + threadIdx.y;
     if (row >= x.rows) {
         return;
@@ -60,10 +61,10 @@ template <typename Real> static void gb_knn_loss_finish(const gb_call *call, dou
     const gb_knn_loss_params &params = gb_params<gb_knn_loss_params>(call);
     const dim3 blocks(gb_ceil_div(params.n, block_rows), gb_knn_loss_row_warps(call));
     const int64_t squares = params.n * blocks.y;
-    gb_knn_loss_residuals<Real><<<blocks, dim3(GB_WARP, block_rows), 0, gb_stream(call)>>>(
-        gb_view<Real>(call->outputs[GB_KNN_LOSS_GRADIENT]), scratch,
-        gb_view<const Real>(call->inputs[GB_KNN_LOSS_X]),
-        gb_view<const int64_t>(call->outputs[GB_KNN_LOSS_INDICES]), params.lambda);
+    gb_launch_dependent(gb_knn_loss_residuals<Real>, blocks, dim3(GB_WARP, block_rows), 0,
+                        gb_stream(call), gb_view<Real>(call->outputs[GB_KNN_LOSS_GRADIENT]),
+                        scratch, gb_view<const Real>(call->inputs[GB_KNN_LOSS_X]),
+                        gb_view<const int64_t>(call->outputs[GB_KNN_LOSS_INDICES]), params.lambda);
     gb_ordered_sums(static_cast<Real *>(call->outputs[GB_KNN_LOSS_LOSS].data),
                     {scratch, 1, squares, squares}, 2.0, scratch + squares, gb_stream(call));
 }

@@ -11,6 +11,7 @@ enum { PAIRS = 40000, MOST_COLS = 96 };
 
 typedef struct scored_pair {
     gb_margin margin;
+    gb_margin reverse; // with the row as the query
     double distance;   // squared, as a direct loop in f32 computes it
     long double score; // exact, but for the row's norm as the device has it
     long double error; // that a scan may add, apart from what its threshold's size adds
@@ -59,7 +60,9 @@ static scored_pair draw_pair(bool bytes, unsigned short *seed)
     const gb_margin margin = {bytes,    scale,
                               columns,  FLT_TRUE_MIN,
                               norms[0], bytes ? (double)sqrtf(lost[0]) + sqrtf(lost[1]) : 0};
-    return (scored_pair){margin, distance, product - norms[1], magnitude + norms[1]};
+    gb_margin reverse = margin;
+    reverse.half_norm = norms[1];
+    return (scored_pair){margin, reverse, distance, product - norms[1], magnitude + norms[1]};
 }
 
 static long double scan_error(scored_pair pair, double level)
@@ -96,6 +99,23 @@ static void int8_loses_no_row(void **state)
     no_row_within_a_bound_is_lost(true);
 }
 
+// A mirror tells the row of the query, with an excess that it works out from the query's own.
+static void no_mirrored_row_is_lost(void **state)
+{
+    (void)state;
+    unsigned short seed[3] = {6, 7, 8};
+    for (int i = 0; i < 2 * PAIRS; i++) {
+        const scored_pair pair = draw_pair(i % 2, seed);
+        const double bound = pair.distance * (i % 3 ? 1 : exp2(4 * erand48(seed)));
+        const double larger = i % 49 ? bound * (i % 5 ? 1 : exp2(8 * erand48(seed))) : INFINITY;
+        const double threshold = gb_score_threshold(pair.margin, larger);
+        const double found = (double)(pair.score - scan_error(pair, threshold) - threshold);
+        const double gap = fmax(gb_score_least_headroom(pair.margin, larger) - found, 0);
+        assert_true(gb_score_headroom(pair.reverse, bound) - gap >=
+                    gb_score_least_excess(pair.reverse, bound, pair.distance));
+    }
+}
+
 // Radii just under the row's distance, and far under it.
 static void no_row_outside_a_radius_is_certain(void **state)
 {
@@ -129,6 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(f16_loses_no_row),
         cmocka_unit_test(int8_loses_no_row),
+        cmocka_unit_test(no_mirrored_row_is_lost),
         cmocka_unit_test(no_row_outside_a_radius_is_certain),
         cmocka_unit_test(the_margin_is_narrow),
     };

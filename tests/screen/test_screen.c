@@ -65,16 +65,20 @@ static void assert_full(sandbox *box, const char *sections)
 #define TUNED(line) "\nmma." line "\ntensor." line
 #define IN_INT8 TUNED("precision = int8") TUNED("method = all, once, twice")
 #define IN_F16 TUNED("precision = f16") TUNED("method = twice")
+#define MIRRORED(keys)                                                                             \
+    "[mirrored]\n" KNN keys TUNED("precision = f16, int8") TUNED("method = mirrored") "\n"
 
-// Every method that a self search can take, and both precisions.
+// Every method that a large search with queries can take, and both precisions.
 #define EACH_WAY(keys) "[int8]\n" KNN keys IN_INT8 "\n[f16]\n" KNN keys IN_F16 "\n"
 
 static void assert_self_search(sandbox *box, element_rule *rule)
 {
     write_points(box, "x", rule);
-    assert_full(box, EACH_WAY("k = 5") "[count]\nop = range_count\nvariants = cpu, mma, tensor\n"
-                                       "metric = euclidean\nradius = 0.03, 3\ninclusive = yes\n"
-                                       "[stream]\n" KNN "k = 5\nm = 9" TUNED("method = stream"));
+    assert_full(box,
+                EACH_WAY("k = 5")
+                    MIRRORED("k = 5") "[count]\nop = range_count\nvariants = cpu, mma, tensor\n"
+                                      "metric = euclidean\nradius = 0.03, 3\ninclusive = yes\n"
+                                      "[stream]\n" KNN "k = 5\nm = 9" TUNED("method = stream"));
 }
 
 // Zeros put the centre at the origin. The other rows lie just past halfway between two f16 values,
@@ -152,7 +156,7 @@ static double along_a_line(int row, int col, double draw)
 static void window_that_hides_the_seeds(void **state)
 {
     write_points(*state, "x", along_a_line);
-    assert_full(*state, EACH_WAY("k = 5\ntheiler = 40, 547"));
+    assert_full(*state, EACH_WAY("k = 5\ntheiler = 40, 547") MIRRORED("k = 5\ntheiler = 40, 547"));
 }
 
 // The shuffle steps through 1100 rows by 681. These are its first 30 rows, and so all in the
@@ -172,7 +176,8 @@ static double nearest_in_the_sample(int row, int col, double draw)
 static void a_wrong_guess_is_searched_again(void **state)
 {
     write_points(*state, "x", nearest_in_the_sample);
-    assert_full(*state, "[guess]\n" KNN "k = 40" TUNED("method = twice") TUNED("rank_cost = 1"));
+    assert_full(*state,
+                "[guess]\n" KNN "k = 40" TUNED("method = twice, mirrored") TUNED("rank_cost = 1"));
 }
 
 // By each metric that is a product.
@@ -185,6 +190,7 @@ static void assert_embeddings(sandbox *box, element_rule *rule)
         "metric = cosine, inner_product\nqueries = queries.h5:/queries\n" EACH_WAY(
             "k = 5") "[self]\n" KNN "k = 5\nqueries = x.h5:/x\ntheiler = 0\n"
                      "[count]\nop = range_count\nvariants = cpu, mma, tensor\nradius = 0.5, 1.25");
+    assert_full(box, MIRRORED("k = 5\nmetric = cosine"));
 }
 
 static double some_zero_rows(int row, int col, double draw)

@@ -80,7 +80,8 @@ struct gb_runs {
 static inline __device__ gb_runs gb_runs_of(const gb_screen &screen, const gb_query &query,
                                             gb_tile_range tiles = {0, INT32_MAX})
 {
-    const gb_tile_range own = gb_span_tiles(query.span), range = own.within(tiles);
+    const gb_tile_range own = gb_span_tiles(query.span, gb_marked_rows(screen, query.number));
+    const gb_tile_range range = own.within(tiles);
     const auto run_of = [&](unsigned tile) { return static_cast<int>(tile / screen.run_tiles); };
     const int first = run_of(range.begin);
     return {first, range.begin < range.end ? run_of(range.end - 1) + 1 - first : 0,
@@ -94,11 +95,21 @@ static inline __device__ const gb_marks *gb_list_of(const gb_screen &screen, con
     return screen.marks[query.slot] + first_tile * GB_TILE_RECORDS;
 }
 
-// Calls visit(candidates) for each record with marks. The threads spread over the runs, so that the
-// loads of many short lists are in flight together.
+// The value of the lowest bit that is set. An index would move the values out of their registers.
+template <typename Value>
+static __device__ __forceinline__ Value gb_lowest_of(const Value (&values)[4], unsigned bits)
+{
+    return bits & 1   ? Value(values[0])
+           : bits & 2 ? Value(values[1])
+           : bits & 4 ? Value(values[2])
+                      : Value(values[3]);
+}
+
+// Calls visit(candidates) for each record with marks. The threads spread over
+// the runs, so that the loads of many short lists are in flight together.
 template <typename Visit>
-static __device__ __forceinline__ void
-gb_visit_marks(const gb_screen &screen, const gb_query &query, gb_record_walk walk, Visit visit)
+static __device__ __forceinline__ void gb_visit_runs(const gb_screen &screen, const gb_query &query,
+                                                     gb_record_walk walk, Visit visit)
 {
     constexpr int LOADS = 4, LEAST_SHARING = 4, ROUNDS_AHEAD = 3;
     const gb_runs runs = gb_runs_of(screen, query, walk.tiles);
@@ -135,14 +146,79 @@ gb_visit_marks(const gb_screen &screen, const gb_query &query, gb_record_walk wa
                               ? 1u << i
                               : 0;
             }
-            static_assert(LOADS == 4);
             for (; within != 0; within &= within - 1) {
-                take(within & 1   ? loaded[0]
-                     : within & 2 ? loaded[1]
-                     : within & 4 ? loaded[2]
-                                  : loaded[3]);
+                take(gb_lowest_of(loaded, within));
             }
         }
+    }
+}
+
+static inline __device__ gb_positions gb_received_share(const gb_screen &screen,
+                                                        const gb_query &query)
+{
+    return screen.mirror.shares ? screen.mirror.shares[query.slot] : gb_positions{};
+}
+
+// Likewise, and then for the marks in a share of those received. With a mirror most marks may lie
+// in one run, since the rows with the least bounds are near to many. So the threads take the lists
+// as if they were joined into one.
+template <typename Visit>
+static __device__ __forceinline__ void
+gb_visit_joined_marks(const gb_screen &screen, const gb_query &query, gb_record_walk walk,
+                      gb_positions share, Visit visit)
+{
+    constexpr int LOADS = 4, RECEIVED = -1;
+    const gb_runs runs = gb_runs_of(screen, query, walk.tiles);
+    const int run_records = screen.run_tiles * GB_TILE_RECORDS;
+    int run = -1, count = 0, place = walk.thread;
+    while (run <= runs.count) {
+        gb_marks loaded[LOADS] = {};
+        int first_records[LOADS];
+        unsigned within = 0;
+#pragma unroll
+        for (int i = 0; i < LOADS; i++, place += walk.threads) {
+#pragma unroll 1
+            while (place >= count && run <= runs.count) {
+                place -= count;
+                count =
+                    ++run < runs.count ? runs.tallies[run].marked_records : share.end - share.begin;
+            }
+            first_records[i] = run < runs.count ? (runs.first + run) * run_records : RECEIVED;
+            const gb_marks *list = run < runs.count ? screen.marks[query.slot] + first_records[i]
+                                                    : screen.mirror.received + share.begin;
+            if (run <= runs.count) {
+                loaded[i] = list[place];
+                within |= 1u << i;
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < LOADS; i++) {
+            within &= gb_marks_key(loaded[i]) <= walk.limit ? ~0u : ~(1u << i);
+        }
+        for (; within != 0; within &= within - 1) {
+            const gb_marks marks = gb_lowest_of(loaded, within);
+            const int first = gb_lowest_of(first_records, within);
+            const gb_record_rows found =
+                first == RECEIVED
+                    ? gb_record_rows{gb_marks_key(marks), gb_position_record(marks.mask),
+                                     1u << gb_position_element(marks.mask)}
+                    : gb_record_rows{gb_marks_key(marks), first + gb_marks_record(marks),
+                                     marks.mask};
+            if (walk.tiles.holds(static_cast<unsigned>(found.record) / GB_TILE_RECORDS)) {
+                visit(found);
+            }
+        }
+    }
+}
+
+template <typename Visit>
+static __device__ __forceinline__ void
+gb_visit_marks(const gb_screen &screen, const gb_query &query, gb_record_walk walk, Visit visit)
+{
+    if (screen.mirror.shares) {
+        gb_visit_joined_marks(screen, query, walk, gb_received_share(screen, query), visit);
+    } else {
+        gb_visit_runs(screen, query, walk, visit);
     }
 }
 
@@ -160,7 +236,8 @@ static inline __device__ int gb_fetch_marks(const gb_screen &screen, const gb_qu
         }
         marked += count;
     }
-    return __reduce_add_sync(GB_ALL_LANES, marked);
+    const gb_positions share = gb_received_share(screen, query);
+    return __reduce_add_sync(GB_ALL_LANES, marked) + share.end - share.begin;
 }
 
 // All that a query must measure, whichever way it was scanned.

@@ -85,15 +85,27 @@ static inline GB_HOST_DEVICE double gb_score_threshold(gb_margin margin, double 
                         : (float)fmax(threshold, GB_HALF_LOWEST_THRESHOLD);
 }
 
+// The excess over the threshold of `bound` that a row at the rounded query itself would have. Any
+// other row has this less its *gap*, which is half of its rounded squared distance.
+static inline GB_HOST_DEVICE double gb_score_headroom(gb_margin margin, double bound)
+{
+    return margin.half_norm - gb_score_threshold(margin, bound);
+}
+
+// For a row within the bound, the gap and the excess that a scan finds add up to this or more.
+static inline GB_HOST_DEVICE double gb_score_least_headroom(gb_margin margin, double bound)
+{
+    return gb_score_headroom(margin, bound) -
+           gb_margin_sum_error(margin, gb_margin_reach(margin, bound));
+}
+
 // A scan with the threshold of `bound` finds at least this excess over it for a row within the
 // tighter bound.
 static inline GB_HOST_DEVICE double gb_score_least_excess(gb_margin margin, double bound,
                                                           double tighter)
 {
     const double reach = gb_margin_reach(margin, tighter);
-    const double error = gb_margin_sum_error(margin, gb_margin_reach(margin, bound));
-    return fmax(margin.half_norm - reach * reach / 2 - error - gb_score_threshold(margin, bound),
-                0.0);
+    return fmax(gb_score_least_headroom(margin, bound) - reach * reach / 2, 0.0);
 }
 
 // The converse, for f16 points: if the excess over the threshold of `bound` is this or more, the

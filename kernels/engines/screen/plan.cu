@@ -1,28 +1,20 @@
 #include "engines/screen/plan.cuh"
 
-#include "engines/screen/folded_norms.h"
+#include "engines/screen/layout.cuh"
 #include "engines/screen/margin.h"
 #include "engines/screen/records.cuh"
 #include "engines/screen/stages.cuh"
-#include "engines/selection/topk.cuh"
 
 #include <algorithm>
 #include <numeric>
 
-// An index hides the copies of a row that no k up to 1024 can need, and takes at most this share of
-// the memory of x in f32.
-constexpr int INDEX_COPIES = 1025;
+// An index takes at most this share of the memory of x in f32.
 constexpr double INDEX_SHARE = 0.6;
 
 int gb_screen_longest_queue(const gb_screen_task &task, const gb_hardware *hardware)
 {
     return static_cast<int>((hardware->shared_bytes - GB_QUEUE_SPARE_BYTES) /
                             gb_neighbour_bytes(task));
-}
-
-static double pairs_of(const gb_screen_task &task)
-{
-    return static_cast<double>(task.search.points) * static_cast<double>(task.queries.rows);
 }
 
 // int8 saves about as much as it would take to measure one row in 1500. Short rows gain nothing,
@@ -73,7 +65,7 @@ static gb_screen_method choose_method(const gb_screen_task &task, const gb_hardw
         return GB_SCREEN_COUNT;
     }
     if (can_serve(task.method, task, hardware)) {
-        return task.method;
+        return task.method == GB_SCREEN_MIRRORED ? GB_SCREEN_TWICE : task.method;
     }
     const int64_t points = task.search.points, records = points / GB_RECORD_ELEMENTS;
     // A warp measures 8 rows of 128 columns in a round, and 16 rounds take as long as a screen.
@@ -89,7 +81,7 @@ static gb_screen_method choose_method(const gb_screen_task &task, const gb_hardw
         can_serve(GB_SCREEN_STREAM, task, hardware)) {
         return GB_SCREEN_STREAM;
     }
-    const bool little_work = points <= 3 << 13 || pairs_of(task) <= 0x1p26;
+    const bool little_work = points <= 3 << 13 || task.pairs() <= 0x1p26;
     const bool enough = records * (points <= 1 << 13 ? GB_FINE_SEEDS : 1) >= 8 * task.k;
     const bool once =
         little_work && enough && !task.classes && can_serve(GB_SCREEN_ONCE, task, hardware);
@@ -135,6 +127,22 @@ static void plan_sample(gb_screen *screen)
     screen->record_seeds = enough && !task.classes ? 1 : GB_FINE_SEEDS;
 }
 
+// A mirror saves nearly half of the scan for marks, and costs a sort and more launches. The inboxes
+// take up to half as much memory as a batch, and must have room for the rows that a query usually
+// has within its bound. They get much more if they can, since int8 may mark many times as many.
+static void plan_mirror(gb_screen *screen)
+{
+    const gb_screen_task &task = screen->task;
+    const int64_t n = task.x.rows;
+    const int64_t usual = screen->seed_neighbours * n / screen->seed_rows;
+    const int64_t fitting = (task.batch_mib << 20) / 2 / (n * sizeof(gb_marks));
+    const bool pays = task.method == GB_SCREEN_BY_SHAPE && fitting >= usual &&
+                      task.pairs() * std::max<int64_t>(task.x.cols, 64) >= 0x1p41;
+    screen->mirrored = task.self && task.search.chunks == 1 && !task.classes &&
+                       (pays || task.method == GB_SCREEN_MIRRORED);
+    screen->mirror.room = GB_INBOX_QUERIES * std::min({fitting, 16 * usual, n, int64_t{1} << 13});
+}
+
 // Two neighbours in one record make all of its rows candidates, so it is cut up where that is
 // common.
 static void plan_single_scan(gb_screen *screen)
@@ -176,155 +184,10 @@ static uint64_t byte_rows_limit(const gb_screen &screen)
     if (screen.indexed) {
         return index_byte_rows(task);
     }
-    const bool repays_trial = pairs_of(task) * task.x.cols >= 0x1p35;
+    const bool repays_trial = task.pairs() * task.x.cols >= 0x1p35;
     return screen.method == GB_SCREEN_TWICE && screen.record_seeds == 1
                ? byte_rows(task, repays_trial, task.k, screen.queue_rows)
                : 0;
-}
-
-static gb_rounded_points carve_points(const gb_screen_task &task, const gb_array &points,
-                                      bool rounded, gb_carver *carver)
-{
-    const gb_packed halves =
-        gb_carve_packed(carver, rounded ? points.rows : 0, gb_ceil_div(points.cols, GB_SLAB_TERMS));
-    const size_t unit_bytes = task.metric == GB_COSINE ? 2 * gb_real_bytes(task) : 0;
-    return {halves,
-            {halves.data, halves.rows, (halves.slabs + 1) / 2},
-            gb_carve_bytes(carver, points.rows * unit_bytes)};
-}
-
-// What is made of x alone, which is all of an index.
-static void carve_x(gb_screen *screen, bool rounded, gb_carver *carver)
-{
-    const gb_screen_task &task = screen->task;
-    if (screen->method != GB_SCREEN_ALL) {
-        screen->centre = gb_carve_bytes(carver, gb_centre_columns(task) * gb_real_bytes(task));
-        screen->frame = gb_carve<gb_frame>(carver, 1);
-    }
-    screen->x = carve_points(task, task.x, rounded, carver);
-    screen->row_norms = gb_carve<uint32_t>(carver, screen->x.halves.rows);
-}
-
-// What an inner product has for norms is more than the digits hold. And for a few strips of queries
-// in an index, writing the digits would take longer than they save.
-static bool folds_norms(const gb_screen &screen)
-{
-    const gb_screen_task &task = screen.task;
-    return screen.byte_rows_limit > 0 && task.scanner->folds_norms &&
-           gb_folding_of(task.x.cols).digits > 0 && task.metric != GB_INNER_PRODUCT &&
-           (!screen.indexed || task.queries.rows > 2 * GB_TILE_QUERIES);
-}
-
-static void carve_queries(gb_screen *screen, bool rounded, gb_carver *carver)
-{
-    const gb_screen_task &task = screen->task;
-    screen->queries = task.self ? screen->x : carve_points(task, task.queries, rounded, carver);
-    const int64_t count = rounded ? task.queries.rows : 0;
-    screen->query_norms = gb_carve<uint32_t>(carver, count);
-    if (screen->byte_rows_limit > 0) {
-        screen->query_residuals = gb_carve<float>(carver, count);
-    }
-    if (folds_norms(*screen)) {
-        screen->folded_slabs = gb_carve<uint4>(carver, 2 * screen->x.bytes.rows);
-    }
-    if (task.metric == GB_INNER_PRODUCT) {
-        screen->product_queries = gb_carve<gb_product_query>(carver, count);
-    }
-}
-
-template <typename Element>
-static gb_matrix<Element> carve_rows(gb_carver *carver, int64_t rows, int64_t cols)
-{
-    return {gb_carve<Element>(carver, rows * cols), rows, cols, cols};
-}
-
-// The most tiles that so many positions can touch, wherever in a tile they begin.
-static int64_t tiles_of(const gb_screen_task &task, int64_t positions)
-{
-    return gb_ceil_div(positions, GB_TILE_POSITIONS) + (task.search.chunks > 1 || task.classes);
-}
-
-static void carve_batch(gb_screen *screen, const gb_hardware *hardware, gb_carver *carver)
-{
-    const gb_screen_task &task = screen->task;
-    const bool marking = screen->method == GB_SCREEN_TWICE || screen->method == GB_SCREEN_COUNT;
-    const int64_t tiles = tiles_of(task, task.search.points);
-    const int64_t seeds =
-        tiles_of(task, screen->seed_rows) * GB_TILE_RECORDS * screen->record_seeds;
-    const int64_t runners_up = marking ? 0 : seeds, marks = marking ? tiles * GB_TILE_RECORDS : 0;
-    const int64_t query_bytes = (seeds + runners_up) * sizeof(uint32_t) + marks * sizeof(gb_marks);
-
-    // Batches are whole strips, and about equal.
-    const int64_t m = task.queries.rows, strips = gb_ceil_div(m, GB_TILE_QUERIES);
-    const int64_t fitting = (task.batch_mib << 20) / (query_bytes * GB_TILE_QUERIES);
-    const int64_t batches = gb_ceil_div(strips, std::max<int64_t>(fitting, 1));
-    const int64_t queries = std::min(m, gb_ceil_div(strips, batches) * GB_TILE_QUERIES);
-
-    screen->batch_queries = queries;
-    screen->batches = gb_ceil_div(m, queries);
-    screen->counters = gb_carve<gb_screen_counters>(carver, screen->batches);
-    screen->seeds = carve_rows<uint32_t>(carver, queries, seeds);
-    screen->runners_up = carve_rows<uint32_t>(carver, queries, runners_up);
-    if (marking) {
-        screen->run_tiles =
-            gb_screen_scan_run_tiles(task, queries, task.search.points, hardware->processors);
-        screen->marks = carve_rows<gb_marks>(carver, queries, marks);
-        screen->tallies =
-            carve_rows<gb_run_tally>(carver, queries, gb_ceil_div(tiles, screen->run_tiles) + 1);
-        screen->bounds = gb_carve<double>(carver, queries);
-        screen->thresholds = gb_carve<uint32_t>(carver, queries);
-        screen->certain_excesses = gb_carve<float>(carver, queries);
-    }
-    // A team reads all of a query's seeds for each neighbour.
-    if (screen->method == GB_SCREEN_ONCE && task.k <= GB_TEAM_NEIGHBOURS &&
-        task.search.theiler < 0 && !task.classes && seeds > 2 * GB_TEAM_NEIGHBOURS &&
-        seeds * task.k <= 1024 && screen->rank_warps == 1) {
-        screen->unsettled = gb_carve<int32_t>(carver, queries);
-    }
-}
-
-// There is room for several pieces of work for each block that the device holds, if k is small.
-static void carve_crowd(gb_screen *screen, const gb_hardware *hardware, gb_carver *carver)
-{
-    const gb_screen_task &task = screen->task;
-    if (task.search.points <= screen->queue_rows && !screen->guesses()) {
-        return;
-    }
-    const int64_t piece_bytes =
-        GB_CROWD_QUERIES * gb_topk_capacity(task.k) * gb_neighbour_bytes(task);
-    const int64_t fitting = std::clamp<int64_t>((32 << 20) / piece_bytes, hardware->processors,
-                                                16 * hardware->processors);
-    const int64_t groups = gb_ceil_div(screen->batch_queries, GB_CROWD_QUERIES);
-    // One warp merges the lists of all slices.
-    const int slices = static_cast<int>(std::clamp<int64_t>(
-        std::min<int64_t>(tiles_of(task, task.search.points) / 2, 4096 / (task.k + 6)), 1, 256));
-    const int pieces = static_cast<int>(std::min(fitting, groups * slices));
-    const auto list = [&] { return gb_carve<gb_crowded_query>(carver, screen->batch_queries); };
-    screen->crowd = {{list(), list()},
-                     list(),
-                     pieces,
-                     slices,
-                     gb_carve_bytes(carver, task.k > 0 ? pieces * piece_bytes : 0),
-                     gb_carve<int32_t>(carver, pieces)};
-}
-
-static void carve_copies(gb_screen *screen, int64_t needed, gb_carver *carver)
-{
-    constexpr int64_t most_buckets = 1 << 18, most_slots = 1 << 12, most_needed = 1 << 11;
-    if (needed > most_needed) {
-        return;
-    }
-    const int64_t rows = screen->task.x.rows;
-    gb_copy_table &table = screen->copies;
-    table = {most_slots, static_cast<int>(needed), gb_carve<uint32_t>(carver, rows),
-             gb_carve<bool>(carver, rows)};
-    while (table.slots * needed > most_buckets) {
-        table.slots /= 2;
-    }
-    table.originals = gb_carve<int32_t>(carver, table.words());
-    if (table.originals) {
-        table.lowest_rows = reinterpret_cast<uint32_t *>(table.originals + table.slots);
-    }
 }
 
 static gb_screen plan_method(const gb_screen_task &task, const gb_hardware *hardware)
@@ -333,6 +196,7 @@ static gb_screen plan_method(const gb_screen_task &task, const gb_hardware *hard
         .task = task, .method = choose_method(task, hardware), .indexed = task.index_bytes > 0};
     if (screen.method == GB_SCREEN_TWICE) {
         plan_sample(&screen);
+        plan_mirror(&screen);
     } else if (screen.method != GB_SCREEN_COUNT) {
         plan_single_scan(&screen);
     }
@@ -346,7 +210,7 @@ static bool index_serves(const gb_screen &screen)
 {
     const gb_screen_task &task = screen.task;
     return screen.method != GB_SCREEN_ALL && !task.self && task.search.chunks == 1 &&
-           task.k + gb_window_rows(task.search) <= INDEX_COPIES &&
+           task.k + gb_window_rows(task.search) <= GB_INDEX_COPIES &&
            (screen.byte_rows_limit == 0 || screen.record_seeds == 1);
 }
 
@@ -358,25 +222,8 @@ gb_screen gb_screen_plan(gb_screen_task task, const gb_hardware *hardware, gb_ca
         task.index_bytes = 0;
         screen = plan_method(task, hardware);
     }
-    const bool screened = screen.method != GB_SCREEN_ALL;
-    const bool rounds_x = screened && (screen.indexed || screen.method != GB_SCREEN_STREAM);
-    const bool shuffled = rounds_x && screen.method != GB_SCREEN_COUNT;
-    screen.shuffle = plan_shuffle(task.search, shuffled);
-    if (task.classes) {
-        screen.order = gb_carve<int32_t>(carver, task.x.rows);
-        screen.spans = gb_carve<gb_positions>(carver, task.queries.rows);
-    }
-    gb_carver index = {task.index};
-    carve_x(&screen, rounds_x, screen.indexed ? &index : carver);
-    carve_queries(&screen, screened, carver);
-    if (screened) {
-        carve_batch(&screen, hardware, carver);
-        carve_crowd(&screen, hardware, carver);
-    }
-    // Copies are looked for where measuring them all could take much longer than looking.
-    if (shuffled && !screen.indexed && !task.classes && pairs_of(task) >= 0x1p24) {
-        carve_copies(&screen, task.k + gb_window_rows(task.search), carver);
-    }
+    screen.shuffle = plan_shuffle(task.search, screen.rounds_x() && task.k > 0);
+    gb_screen_lay_out(&screen, hardware, carver);
     return screen;
 }
 
@@ -389,8 +236,7 @@ gb_screen gb_screen_plan_index(gb_screen_task task, gb_carver *index, gb_carver 
     gb_screen screen = {.task = task, .method = GB_SCREEN_TWICE};
     screen.byte_rows_limit = index_byte_rows(task);
     screen.shuffle = plan_shuffle(task.search, true);
-    carve_x(&screen, true, index);
-    carve_copies(&screen, INDEX_COPIES, workspace);
+    gb_screen_lay_out_index(&screen, index, workspace);
     return screen;
 }
 

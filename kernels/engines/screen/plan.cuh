@@ -1,4 +1,4 @@
-// Chooses how a task is searched, and lays out its workspace.
+// Chooses how a task is searched.
 #ifndef GB_SCREEN_PLAN_CUH
 #define GB_SCREEN_PLAN_CUH
 

@@ -38,6 +38,16 @@ static inline __device__ int gb_element_position(unsigned record, unsigned eleme
            record % GB_TILE_RECORDS * 2 + element % 2;
 }
 
+static inline __device__ int gb_position_record(unsigned position)
+{
+    return position / GB_TILE_POSITIONS * GB_TILE_RECORDS + position / 2 % GB_TILE_RECORDS;
+}
+
+static inline __device__ int gb_position_element(unsigned position)
+{
+    return position % GB_TILE_POSITIONS / (2 * GB_TILE_RECORDS) * 2 + position % 2;
+}
+
 struct gb_tile_range {
     int begin, end;
 
@@ -60,6 +70,13 @@ static inline __device__ gb_tile_range gb_span_tiles(gb_positions span, int64_t 
         return static_cast<int>(position / GB_TILE_POSITIONS);
     };
     return {tile_of(span.begin), tile_of(end + GB_TILE_POSITIONS - 1)};
+}
+
+// How much of a query's span is scanned for its marks.
+static inline __device__ int gb_marked_rows(const gb_screen &screen, unsigned number)
+{
+    return screen.mirror.strip_rows ? screen.mirror.strip_rows[number / GB_TILE_QUERIES]
+                                    : INT32_MAX;
 }
 
 // Runs are counted from the first tile of x.
@@ -139,6 +156,12 @@ static inline __device__ int gb_marks_record(gb_marks marks)
 static inline __device__ uint32_t gb_marks_key(gb_marks marks)
 {
     return ~(marks.excess_and_record | (GB_RUN_RECORDS - 1));
+}
+
+// More than any excess with this key.
+static inline __device__ float gb_marks_excess(uint32_t key)
+{
+    return __uint_as_float((~key >> 1) + 1);
 }
 
 // The highest key of marks with at least this excess.

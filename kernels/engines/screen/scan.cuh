@@ -34,8 +34,9 @@ static __device__ gb_scan_piece gb_scan_piece_of(const gb_scan_job &job, int pie
 {
     const int64_t first = job.batch.first + int64_t{piece % job.strips} * GB_TILE_QUERIES;
     const int64_t last = min(first + GB_TILE_QUERIES, job.batch.first + job.batch.count) - 1;
+    const int64_t rows = min(job.rows, int64_t{gb_marked_rows(job.screen, first)});
     const gb_tile_range strip = {gb_span_tiles(job.screen.span(first)).begin,
-                                 gb_span_tiles(job.screen.span(last), job.rows).end};
+                                 gb_span_tiles(job.screen.span(last), rows).end};
     const int run = strip.begin / job.run_tiles + piece / job.strips;
     return {static_cast<int>(first / GB_PANEL_ROWS), run,
             strip.within(gb_run_range(run, job.run_tiles))};

@@ -164,17 +164,13 @@ template <typename Keep> struct hopper_kernels {
     }
 };
 
-// The first scan of a search in int8 is always one for seeds.
-static void scan_seeds(const gb_screen &screen, gb_screen_batch batch, const gb_call *call)
+static void launch_fold(const gb_screen &screen, const gb_call *call)
 {
-    if (screen.folded_slabs && batch.first == 0) {
-        gb_launch_stage(fold_norms, screen.x.bytes.rows / GB_TILE_POSITIONS, FOLD_THREADS, 0, call,
-                        screen, gb_folding_of(screen.task.x.cols));
-    }
-    gb_scan_seeds<hopper_kernels>(screen, batch, call);
+    gb_launch_stage(fold_norms, screen.x.bytes.rows / GB_TILE_POSITIONS, FOLD_THREADS, 0, call,
+                    screen, gb_folding_of(screen.task.x.cols));
 }
 
 extern const gb_scanner gb_hopper_scanner = {.dependent_launches = true,
-                                             .folds_norms = true,
-                                             .seeds = scan_seeds,
+                                             .fold_norms = launch_fold,
+                                             .seeds = gb_scan_seeds<hopper_kernels>,
                                              .marks = gb_scan_marks<hopper_kernels>};

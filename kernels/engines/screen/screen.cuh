@@ -6,6 +6,7 @@
 #define GB_SCREEN_SCREEN_CUH
 
 #include "engines/product/operands/packed.cuh"
+#include "engines/radix_sort.cuh"
 #include "engines/screen/product_margin.h"
 #include "engines/search.h"
 
@@ -18,6 +19,7 @@ enum gb_screen_method {
     GB_SCREEN_STREAM,   // as GB_SCREEN_ONCE, but x is rounded as it is read
     GB_SCREEN_ONCE,     // one scan keeps the two best scores of every record
     GB_SCREEN_TWICE,    // a scan of a sample gives a threshold, and a scan of all marks by it
+    GB_SCREEN_MIRRORED, // in a task only: GB_SCREEN_TWICE with a gb_mirror
     GB_SCREEN_COUNT,    // the radius gives the threshold
 };
 
@@ -49,6 +51,11 @@ struct gb_screen_task {
     int64_t rank_cost; // scanned pairs that take as long as one mark
     gb_screen_method method;
     gb_screen_precision precision;
+
+    double pairs() const
+    {
+        return static_cast<double>(search.points) * static_cast<double>(queries.rows);
+    }
 };
 
 // The positions of a query's candidates. Neither end falls from one query to the next.
@@ -101,6 +108,25 @@ struct alignas(8) gb_run_tally {
     int32_t certain_rows; // within the radius, and so counted instead of marked
 };
 
+// What lets a self search scan a pair once for both of its rows. See mirror.cu. A mark that is sent
+// has the receiver's place in its inbox for a record, and the sender's position for a mask.
+struct gb_mirror {
+    int32_t *strip_rows; // how many positions each strip scans; null if there is no mirror
+    float *headrooms;    // one a query
+    int inboxes, room;   // two inboxes share the room
+    gb_marks *sent;
+    int32_t *sent_counts; // one an inbox
+
+    // The marks that were sent to a batch, and which of them each query has.
+    gb_marks *received;
+    gb_positions *shares;
+
+    gb_sorter sorter;
+    uint32_t *keys, *sorted_keys;
+    int32_t *rows;
+    bool *hidden; // one a row
+};
+
 // Rows that are repeated many times. See copies.cu.
 struct gb_copy_table {
     int slots;  // a power of two; 0 where copies are not looked for
@@ -151,18 +177,19 @@ struct gb_screen {
     gb_screen_task task;
     gb_screen_method method;
     bool indexed; // the frame, the centre, x and its norms are those of the index
+    bool mirrored;
     int64_t batches, batch_queries;
     int64_t seed_rows; // how much of a span's start the seeds cover
     int record_seeds;
     int seed_neighbours;      // the rank among the seeds that gives the threshold
-    int run_tiles;            // of the scan that marks
+    int run_tiles;            // of the scan that marks; with a mirror, the least of any batch
     int queue_rows;           // that a block can measure for one query
     int rank_warps;           // in that block
     uint64_t byte_rows_limit; // int8 is used if frame->byte_rows is below this
 
     gb_shuffle shuffle;
 
-    // With classes only, and filled by the caller.
+    // With classes, the caller fills both. A mirror has an order alone, and fills it itself.
     int32_t *order;      // the row of x at each position
     gb_positions *spans; // one a query
 
@@ -179,7 +206,7 @@ struct gb_screen {
     float *query_residuals;
     gb_product_query *product_queries;
 
-    // A row for each query of a batch.
+    // A row for each query of a batch. With a mirror, all queries have a bound and a threshold.
     gb_matrix<uint32_t> seeds, runners_up;
     gb_matrix<gb_marks> marks;
     gb_matrix<gb_run_tally> tallies;
@@ -188,9 +215,15 @@ struct gb_screen {
     float *certain_excesses;
     int32_t *unsettled; // the slots that teams leave to blocks; null where there are no teams
     gb_crowd crowd;
+    gb_mirror mirror;
 
     // The last slab of each tile in int8, with the digits of folded_norms.h. It may be absent.
     uint4 *folded_slabs;
+
+    bool rounds_x() const
+    {
+        return method != GB_SCREEN_ALL && (indexed || method != GB_SCREEN_STREAM);
+    }
 
     // Whether a query may turn out to have fewer than k rows within its bound.
     __host__ __device__ bool guesses() const

@@ -7,7 +7,8 @@
 
 enum { BATCH_MIB, RANK_COST, METHOD, PRECISION };
 
-static const char *const methods[] = {"auto", "all", "stream", "once", "twice", nullptr};
+static const char *const methods[] = {"auto",  "all",      "stream", "once",
+                                      "twice", "mirrored", nullptr};
 static const char *const precisions[] = {"auto", "int8", "f16", nullptr};
 
 constexpr gb_key batch_key = {
@@ -72,14 +73,62 @@ const char *gb_screen_refuse(const gb_screen_task &task, const gb_hardware *hard
     return nullptr;
 }
 
+static void choose_frame(const gb_screen &screen, const gb_call *call)
+{
+    gb_screen_frame(screen, call);
+    if (screen.byte_rows_limit > 0) {
+        gb_screen_trial(screen, call);
+    }
+}
+
+static void fold_norms(const gb_screen &screen, const gb_call *call)
+{
+    if (screen.folded_slabs) {
+        screen.task.scanner->fold_norms(screen, call);
+    }
+}
+
+static void round_points(const gb_screen &screen, const gb_call *call)
+{
+    gb_screen_round(screen, call);
+    if (screen.copies.slots > 0) {
+        gb_screen_copies(screen, call);
+    }
+    fold_norms(screen, call);
+}
+
+gb_status gb_screen_build(const gb_screen_task &task, const gb_call *call, gb_error *error)
+{
+    gb_carver index = {task.index}, workspace = {call->workspace};
+    const gb_screen screen = gb_screen_plan_index(task, &index, &workspace);
+    choose_frame(screen, call);
+    round_points(screen, call);
+    return gb_launched(error);
+}
+
+static gb_screen_batch batch_of(const gb_screen &screen, int64_t number)
+{
+    const int64_t first = number * screen.batch_queries;
+    return {first, std::min(screen.batch_queries, screen.task.queries.rows - first),
+            screen.counters + number};
+}
+
+static void rank_batch(const gb_screen &screen, gb_screen_batch batch, const gb_call *call)
+{
+    if (screen.unsettled) {
+        gb_screen_teams(screen, batch, call);
+    }
+    gb_screen_rank(screen, batch, call);
+    if (screen.crowd.pieces > 0) {
+        gb_screen_crowded(screen, batch, GB_CANDIDATES, call);
+    }
+    if (screen.guesses()) {
+        gb_screen_crowded(screen, batch, GB_WHOLE_SPAN, call);
+    }
+}
+
 static void search_batch(const gb_screen &screen, gb_screen_batch batch, const gb_call *call)
 {
-    if (screen.method == GB_SCREEN_COUNT) {
-        gb_screen_count_thresholds(screen, batch, call);
-        screen.task.scanner->marks(screen, batch, call);
-        gb_screen_count(screen, batch, call);
-        return;
-    }
     if (screen.method == GB_SCREEN_STREAM) {
         (screen.indexed ? gb_screen_stream_index : gb_screen_stream)(screen, call);
     } else {
@@ -89,54 +138,75 @@ static void search_batch(const gb_screen &screen, gb_screen_batch batch, const g
         gb_screen_rank_seeds(screen, batch, call);
         screen.task.scanner->marks(screen, batch, call);
     }
-    if (screen.unsettled) {
-        gb_screen_teams(screen, batch, call);
-    }
-    gb_screen_rank(screen, batch, call);
+    rank_batch(screen, batch, call);
 }
 
-static void prepare_points(const gb_screen &screen, const gb_call *call)
+static void count_batch(const gb_screen &screen, gb_screen_batch batch, const gb_call *call)
 {
-    if (!screen.indexed) {
-        gb_screen_frame(screen, call);
+    gb_screen_count_thresholds(screen, batch, call);
+    screen.task.scanner->marks(screen, batch, call);
+    gb_screen_count(screen, batch, call);
+    if (screen.crowd.pieces > 0) {
+        gb_screen_crowded(screen, batch, GB_WHOLE_SPAN, call);
     }
-    if (!screen.indexed && screen.byte_rows_limit > 0) {
-        gb_screen_trial(screen, call);
+}
+
+// With a mirror, the slots of a batch are a part of the bounds and thresholds of all queries.
+static gb_screen part_for(gb_screen screen, gb_screen_batch batch)
+{
+    screen.bounds += batch.first;
+    screen.thresholds += batch.first;
+    return screen;
+}
+
+// All bounds are found first, in the shuffled order.
+static void search_mirrored(const gb_screen &screen, const gb_call *call)
+{
+    gb_screen shuffled = screen;
+    shuffled.order = nullptr;
+    shuffled.mirror = {};
+    choose_frame(shuffled, call);
+    round_points(shuffled, call);
+    for (int64_t number = 0; number < screen.batches; number++) {
+        const gb_screen_batch batch = batch_of(screen, number);
+        screen.task.scanner->seeds(shuffled, batch, call);
+        gb_screen_rank_seeds(part_for(shuffled, batch), batch, call);
     }
+    gb_screen_sort_by_bound(screen, call);
     gb_screen_round(screen, call);
-    if (screen.copies.slots > 0) {
-        gb_screen_copies(screen, call);
+    gb_screen_open_mirror(screen, call);
+    fold_norms(screen, call);
+    for (int64_t number = screen.batches - 1; number >= 0; number--) {
+        const gb_screen_batch batch = batch_of(screen, number);
+        gb_screen part = part_for(screen, batch);
+        part.run_tiles =
+            std::max(screen.run_tiles,
+                     gb_screen_scan_run_tiles(screen.task, batch.count, batch.first + batch.count,
+                                              call->hardware->processors));
+        screen.task.scanner->marks(part, batch, call);
+        gb_screen_mirror(part, batch, call);
+        rank_batch(part, batch, call);
     }
-}
-
-gb_status gb_screen_build(const gb_screen_task &task, const gb_call *call, gb_error *error)
-{
-    gb_carver index = {task.index}, workspace = {call->workspace};
-    prepare_points(gb_screen_plan_index(task, &index, &workspace), call);
-    return gb_launched(error);
 }
 
 void gb_screen_search(const gb_screen &screen, const gb_call *call)
 {
-    const int64_t m = screen.task.queries.rows;
     if (screen.task.metric == GB_COSINE && screen.x.halves.rows == 0) {
         gb_screen_units(screen, call);
     }
     if (screen.method == GB_SCREEN_ALL) {
-        gb_screen_rank(screen, {0, m}, call);
+        gb_screen_rank(screen, {0, screen.task.queries.rows}, call);
         return;
     }
-    prepare_points(screen, call);
-    gb_screen_counters *counters = screen.counters;
-    for (int64_t first = 0; first < m; first += screen.batch_queries) {
-        const gb_screen_batch batch = {first, std::min(screen.batch_queries, m - first),
-                                       counters++};
-        search_batch(screen, batch, call);
-        if (screen.crowd.pieces > 0 && screen.task.k > 0) {
-            gb_screen_crowded(screen, batch, GB_CANDIDATES, call);
-        }
-        if (screen.crowd.pieces > 0 && (screen.task.k == 0 || screen.guesses())) {
-            gb_screen_crowded(screen, batch, GB_WHOLE_SPAN, call);
-        }
+    if (screen.mirrored) {
+        search_mirrored(screen, call);
+        return;
+    }
+    if (!screen.indexed) {
+        choose_frame(screen, call);
+    }
+    round_points(screen, call);
+    for (int64_t number = 0; number < screen.batches; number++) {
+        (screen.task.k > 0 ? search_batch : count_batch)(screen, batch_of(screen, number), call);
     }
 }

@@ -13,6 +13,7 @@ constexpr int GB_STREAM_QUERIES = 128;      // the most
 constexpr int GB_INDEX_STREAM_QUERIES = 64; // likewise; beyond it an index is scanned faster
 constexpr int GB_TEAM_NEIGHBOURS = 6;       // likewise
 constexpr int GB_CROWD_QUERIES = 32;        // that are measured together
+constexpr int GB_INBOX_QUERIES = 16;        // that share an inbox
 
 static inline size_t gb_neighbour_bytes(const gb_screen_task &task)
 {
@@ -22,7 +23,9 @@ static inline size_t gb_neighbour_bytes(const gb_screen_task &task)
 // The scans on one kind of tensor core.
 struct gb_scanner {
     bool dependent_launches; // whether a stage may start while the one before it still runs
-    bool folds_norms;        // whether it wants room for folded_slabs
+
+    // Fills folded_slabs. It is null if the scans have no use for them.
+    void (*fold_norms)(const gb_screen &screen, const gb_call *call);
 
     // Fills seeds, and runners_up if there will be no other scan.
     void (*seeds)(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);
@@ -74,6 +77,15 @@ void gb_screen_teams(const gb_screen &screen, gb_screen_batch batch, const gb_ca
 
 // Measures the best seeds, and fills bounds and thresholds.
 void gb_screen_rank_seeds(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);
+
+// Fills the order, with the least bounds first. The points must then be rounded again.
+void gb_screen_sort_by_bound(const gb_screen &screen, const gb_call *call);
+
+// Fills the bounds, thresholds and headrooms in that order, and empties the inboxes.
+void gb_screen_open_mirror(const gb_screen &screen, const gb_call *call);
+
+// Hands the queries what was sent to them, and sends their own marks to the batches before them.
+void gb_screen_mirror(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);
 
 // Writes the neighbours of all queries but the crowded ones, and lists those.
 void gb_screen_rank(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);

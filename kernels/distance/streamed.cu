@@ -28,6 +28,7 @@ template <typename Body> static void with_plan(gb_carver *carver, const gb_call 
         using Real = decltype(real);
         const auto x = gb_rows_of<Real>(call->inputs[GB_DISTANCE_X]);
         const auto y = gb_rows_of<Real>(gb_input_or(call, GB_DISTANCE_Y, GB_DISTANCE_X));
+        const bool one_set = !gb_present(&call->inputs[GB_DISTANCE_Y]);
         const bool transposed = x.count < y.count;
         // Square tiles are worth a little more padding.
         const int64_t fewer = std::min(x.count, y.count);
@@ -37,7 +38,7 @@ template <typename Body> static void with_plan(gb_carver *carver, const gb_call 
             using narrow_sums = gb_direct_sums<Real, terms, GB_AS_ROWS, GB_AS_ROWS>;
             using square_sums = gb_direct_sums<Real, terms, GB_AS_ROWS, GB_AS_ROWS, GB_SQUARE_TILE>;
             if (square) {
-                body(gb_stream_plan<square_sums>(carver, call, x, y, false));
+                body(gb_stream_plan<square_sums>(carver, call, x, y, false, one_set));
             } else {
                 body(gb_stream_plan<narrow_sums>(carver, call, transposed ? y : x,
                                                  transposed ? x : y, transposed));

@@ -19,7 +19,9 @@ static const char *prefer(const gb_call *call)
     if (pairs <= 0x1p16 && params->d <= 64) {
         return "shared"; // small tiles spread few pairs over more blocks
     }
-    if (narrow) {
+    // `streamed` makes half of the tiles of one set.
+    const bool mirrors = !expands && !gb_present(&call->inputs[GB_DISTANCE_Y]) && params->d >= 32;
+    if (narrow || mirrors) {
         return "streamed tiled";
     }
     return expands ? "tensor mma tiled" : "tiled";

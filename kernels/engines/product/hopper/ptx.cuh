@@ -31,6 +31,30 @@ static __device__ __forceinline__ void gb_bulk_fence()
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
+// Waits for all threads of the cluster that have not ended. With Publishes, they then see this
+// one's earlier stores.
+template <bool Publishes> static __device__ __forceinline__ void gb_cluster_sync()
+{
+    if (Publishes) {
+        asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+    } else {
+        asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+    }
+    asm volatile("barrier.cluster.wait.acquire;" ::: "memory");
+}
+
+// Stores to the same place in the shared memory of another block of the cluster.
+static __device__ __forceinline__ void gb_store_in_block(unsigned block, void *shared, float4 value)
+{
+    asm volatile("{\n"
+                 ".reg .b32 there;\n"
+                 "mapa.shared::cluster.u32 there, %0, %1;\n"
+                 "st.shared::cluster.v4.f32 [there], {%2, %3, %4, %5};\n"
+                 "}" ::"r"(gb_shared_address(shared)),
+                 "r"(block), "f"(value.x), "f"(value.y), "f"(value.z), "f"(value.w)
+                 : "memory");
+}
+
 // Has the copy engine take bytes from shared memory.
 static __device__ __forceinline__ void gb_bulk_store(void *global, const void *shared,
                                                      uint32_t bytes, uint64_t policy)

@@ -7,6 +7,7 @@
 #ifndef GB_PRODUCT_STREAM_MULTIPLY_DIRECT_CUH
 #define GB_PRODUCT_STREAM_MULTIPLY_DIRECT_CUH
 
+#include "engines/product/block.cuh"
 #include "engines/product/fragment.cuh"
 #include "engines/product/stream/job.cuh"
 
@@ -15,24 +16,27 @@ enum gb_tile_shape { GB_NARROW_TILE, GB_SQUARE_TILE };
 template <typename Real, typename Terms, gb_orientation Rows, gb_orientation Columns,
           gb_tile_shape Shape = GB_NARROW_TILE>
 class gb_direct_sums : public Terms {
+  public:
     static constexpr bool SQUARE = Shape == GB_SQUARE_TILE;
     static_assert(!SQUARE || (Rows == GB_AS_ROWS && Columns == GB_AS_ROWS));
 
-  public:
     using real = Real;
     static constexpr int ROWS = SQUARE ? 64 : 256, COLUMNS = SQUARE ? 64 : 16;
     // A step of columns is whole kibibytes of memory that no later step wants. Blocks that ask for
     // more than the next one only get in each other's way.
     static constexpr int STAGES = Rows == GB_AS_ROWS ? 4 : 2;
     static constexpr int PRODUCER_REGISTERS = 152;
-    static constexpr bool KEEPS_COLUMNS = false;
+    static constexpr bool KEEPS_COLUMNS = false, PAIRS_BLOCKS = false;
     using staged_rows = gb_staged<Real, ROWS, Rows, Rows == GB_AS_COLUMNS>;
     using staged_columns = gb_staged<Real, COLUMNS, Columns>;
 
-    struct scratch {};
+    // A square tile's columns, on their way to being stored as rows.
+    struct scratch {
+        Real columns[SQUARE ? COLUMNS : 1][SQUARE ? ROWS + 1 : 1];
+    };
 
-    __device__ gb_direct_sums(scratch &, int warp)
-        : first_row(warp * 4 * LANES_DOWN),
+    __device__ gb_direct_sums(scratch &turned, int warp)
+        : turned(turned), first_row(warp * 4 * LANES_DOWN),
           own_row(first_row + threadIdx.x % GB_WARP / LANES_ACROSS * (ROW_STEP == 1 ? 4 : 1)),
           own_column(threadIdx.x % LANES_ACROSS * (COLUMN_STEP == 1 ? 4 : 1))
     {
@@ -43,7 +47,7 @@ class gb_direct_sums : public Terms {
                                             const gb_stream_piece &piece, Cursor &cursor) const
     {
         block sums = {};
-        const bool has_rows = piece.row + first_row < job.rows.count;
+        const bool has_rows = first_row < piece.height && piece.row + first_row < job.rows.count;
 #pragma unroll 1
         for (int64_t left = piece.end - piece.begin; left > 0;) {
             block run = {};
@@ -69,7 +73,12 @@ class gb_direct_sums : public Terms {
             }
         }
         if constexpr (SQUARE) {
-            job.template store_spread<ROW_STEP, COLUMN_STEP>(piece, own_row, own_column, sums);
+            if (has_rows) {
+                job.template store_spread<COLUMN_STEP>(piece, own_row, own_column, sums);
+            }
+            if (job.symmetric && piece.row / ROWS != piece.column / COLUMNS) {
+                store_mirrored(job, piece, sums);
+            }
         } else if (Rows == GB_AS_ROWS || !job.store_transposed(piece, own_row, own_column, sums)) {
 #pragma unroll
             for (int r = 0; r < 4; r++) {
@@ -81,14 +90,39 @@ class gb_direct_sums : public Terms {
   private:
     using block = gb_term_packet<Real>[4];
     static constexpr int LANES_ACROSS = COLUMNS / 4, LANES_DOWN = GB_WARP / LANES_ACROSS;
-    static constexpr int ROW_STEP = Rows == GB_AS_ROWS ? LANES_DOWN : 1; // between a lane's rows
+    static constexpr int ROW_STEP =
+        Rows == GB_AS_ROWS && !SQUARE ? LANES_DOWN : 1; // between a lane's rows
     static constexpr int COLUMN_STEP = SQUARE ? LANES_ACROSS : 1;
     // A run of steps is summed apart, so that rounding errors grow with the runs and not with the
     // terms. In square tiles of f64, adding up after every step would cost 3% of the time.
     static constexpr int RUN_STEPS = SQUARE && std::is_same_v<Real, double> ? 8 : 1;
 
+    scratch &turned;
     const int first_row; // the warp's
     const int own_row, own_column;
+
+    // A warp has too few rows for its own stores to fill lines of the mirror image.
+    __device__ __forceinline__ void store_mirrored(const gb_stream_job<Real> &job,
+                                                   const gb_stream_piece &piece,
+                                                   const block &sums) const
+    {
+        constexpr int BARRIER = 1, THREADS = GB_CONSUMER_WARPS * GB_WARP, DOWN = THREADS / ROWS;
+        gb_named_barrier_wait(BARRIER, THREADS); // the last tile's columns have been read
+#pragma unroll
+        for (int i = 0; i < 16; i++) {
+            turned.columns[own_column + i % 4 * COLUMN_STEP][own_row + i / 4] =
+                sums[i / 4].terms[i % 4];
+        }
+        gb_named_barrier_wait(BARRIER, THREADS); // and this one's are whole
+        const int row = threadIdx.x % ROWS, first = threadIdx.x / ROWS;
+        const bool present = row < piece.height && piece.row + row < job.rows.count;
+        const int width = present ? min(job.columns.count - piece.column, int64_t{COLUMNS}) : 0;
+        Real *target = job.out[piece.part * job.out.rows + piece.column + first] + piece.row + row;
+#pragma unroll 4
+        for (int column = first; column < width; column += DOWN, target += DOWN * job.out.stride) {
+            __stcs(target, turned.columns[column][row]);
+        }
+    }
 
     __device__ __forceinline__ void add_step(block &run, const staged_rows &rows,
                                              const staged_columns &columns,

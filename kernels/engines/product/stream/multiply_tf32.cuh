@@ -1,36 +1,32 @@
 // The dot products of a tile of 128 by 128, from raw f32 operands that are split on their way to
-// the tensor cores. TF32 halves have the range of f32, so unlike f16 ones they need no pass to find
-// a scale. A warp splits its own 16 rows in registers, and an eighth of the columns' terms for all.
-// f16 and bf16 are TF32 numbers already, so they have no low halves and take one product.
+// the tensor cores: three products of TF32 halves, or one for f16 and bf16. The producers split the
+// columns, and a consumer warp splits its own 16 rows in registers.
 #ifndef GB_PRODUCT_STREAM_MULTIPLY_TF32_CUH
 #define GB_PRODUCT_STREAM_MULTIPLY_TF32_CUH
 
 #include "engines/product/hopper/pipeline.cuh"
 #include "engines/product/stream/job.cuh"
+#include "engines/product/stream/split_tf32.cuh"
 
-// With KeepsColumns, a block splits its columns once and keeps them for all of its tiles, which
-// must have the same columns and at most MOST_KEPT_TERMS. The two warpgroups then never wait for
-// each other, so one multiplies while the other stores.
+// With KeepsColumns, the consumers split the columns once and keep them for all of the block's
+// tiles, which must have the same columns and at most MOST_KEPT_TERMS. The two warpgroups then
+// never wait for each other, so one multiplies while the other stores.
 template <bool KeepsColumns> class gb_tf32_sums {
   public:
     using real = float;
-    static constexpr bool KEEPS_COLUMNS = KeepsColumns;
-    static constexpr int ROWS = 128, COLUMNS = 128, STAGES = KeepsColumns ? 4 : 3;
-    static constexpr int PRODUCER_REGISTERS = KeepsColumns ? 88 : 72;
+    static constexpr bool KEEPS_COLUMNS = KeepsColumns, SQUARE = false,
+                          PAIRS_BLOCKS = !KeepsColumns;
+    static constexpr int ROWS = 128, COLUMNS = 128, STAGES = 4;
+    static constexpr int PRODUCER_REGISTERS = KeepsColumns ? 88 : 120;
     using staged_rows = gb_staged<float, ROWS, GB_AS_ROWS>;
-    using staged_columns =
-        std::conditional_t<KeepsColumns, gb_unstaged, gb_staged<float, COLUMNS, GB_AS_COLUMNS>>;
+    using staged_columns = std::conditional_t<KeepsColumns, gb_unstaged, gb_split_columns>;
 
-    // A buffer has the split columns of a step. If they are not kept, three go round: while one is
-    // written, this warpgroup multiplies the step before, and the other may still be at the one
-    // before that. A slab has 8 terms of one half.
-    static constexpr int BUFFERS = KeepsColumns ? 4 : 3, SLABS = 4;
-    static constexpr int MOST_KEPT_TERMS = BUFFERS * GB_STAGED_TERMS<float>;
-    struct alignas(128) scratch {
-        char columns[BUFFERS][2][SLABS][GB_SLAB_BYTES];
+    static constexpr int KEPT_STEPS = 4, MOST_KEPT_TERMS = KEPT_STEPS * GB_STAGED_TERMS<float>;
+    struct scratch {
+        std::conditional_t<KeepsColumns, gb_split_columns, gb_unstaged> steps[KEPT_STEPS];
     };
 
-    __device__ gb_tf32_sums(scratch &split, int warp) : split(split), warp(warp)
+    __device__ gb_tf32_sums(scratch &kept, int warp) : kept(kept), warp(warp), ping_pong(warp)
     {
     }
 
@@ -47,7 +43,6 @@ template <bool KeepsColumns> class gb_tf32_sums {
             if (!has_columns) {
                 keep_columns(job.columns, piece.column);
             }
-            buffer = BUFFERS - 1;
         }
         const int steps = gb_ceil_div(piece.end - piece.begin, GB_STAGED_TERMS<float>);
         float sums[2][GB_LANE_COLUMNS] = {};
@@ -56,39 +51,26 @@ template <bool KeepsColumns> class gb_tf32_sums {
         } else {
             add_steps<2>(sums, steps, cursor);
         }
+        if (PAIRS_BLOCKS && job.paired) {
+            add_partners(sums, static_cast<packet *>(cursor.stage_memory()));
+        }
         store(job, piece, sums);
     }
 
   private:
-    static constexpr float SCALE = 0x1p23f; // makes every half a normal number, or 0
-    static constexpr int BARRIER = 1;
+    static constexpr int SLABS = gb_split_columns::SLABS;
+    static constexpr int BARRIER = 3; // after those of the ping-pong
     using packet = gb_term_packet<float>;
 
-    scratch &split;
+    // A step of the lane's two rows, as wgmma takes them.
+    struct split_rows {
+        float high[SLABS][4], low[SLABS][4];
+    };
+
+    scratch &kept;
     const int warp;
+    const gb_ping_pong ping_pong;
     bool has_columns = false;
-
-    // The step that was prepared last: where its columns are, and 8 consecutive terms of each of
-    // the lane's two rows.
-    int buffer = 0;
-    packet rows[2][2];
-
-    // Veltkamp's splitting: rounding the product by 2^13 + 1 leaves 11 bits in the high half.
-    template <int Parts>
-    static __device__ __forceinline__ void halve(float value, float &high, float &low)
-    {
-        high = Parts == 1 ? value * SCALE
-                          : fmaf(value, -0x1p13f * SCALE, __fmul_rn(value, (0x1p13f + 1) * SCALE));
-        low = fmaf(value, SCALE, -high);
-    }
-
-    // Of columns 16 p + 4 t + j, wgmma gives a lane with l % 4 = t its sums [4 p + place(p, j)]. So
-    // it can store four at a time. Odd p swap neighbours, which keeps the writers in their own
-    // banks.
-    static __device__ __forceinline__ int place(int p, int j)
-    {
-        return j ^ (p & 1);
-    }
 
     __device__ __forceinline__ int row(int half) const
     {
@@ -96,20 +78,27 @@ template <bool KeepsColumns> class gb_tf32_sums {
     }
 
     // Tensor cores truncate to the precision of the sum so far. So each step is summed apart, and
-    // then added with rounding to nearest. The next step is prepared in the meantime.
+    // then added with rounding to nearest, while the other warpgroup multiplies.
     template <int Parts, typename Cursor>
     __device__ __forceinline__ void add_steps(float (&sums)[2][GB_LANE_COLUMNS], int steps,
-                                              Cursor &cursor)
+                                              Cursor &cursor) const
     {
-        prepare<Parts>(cursor);
 #pragma unroll 1
-        for (int left = steps; left > 0; left--) {
+        for (int step = 0; step < steps; step++) {
+            split_rows rows;
             float upper[GB_LANE_COLUMNS], lower[GB_LANE_COLUMNS];
-            start_products<Parts>(upper, lower);
-            if (left > 1) {
-                prepare<Parts>(cursor);
+            cursor.take([&](const staged_rows &staged, [[maybe_unused]] const auto &columns) {
+                split<Parts>(rows, staged);
+                if constexpr (!KeepsColumns) {
+                    ping_pong.wait();
+                    start_products<Parts>(upper, lower, rows, columns);
+                    gb_wgmma_wait<0>();
+                }
+            });
+            if constexpr (KeepsColumns) {
+                start_products<Parts>(upper, lower, rows, kept.steps[step]);
+                gb_wgmma_wait<0>();
             }
-            gb_wgmma_wait<0>();
             gb_wgmma_pin(upper);
             gb_wgmma_pin(lower);
 #pragma unroll
@@ -120,105 +109,98 @@ template <bool KeepsColumns> class gb_tf32_sums {
         }
     }
 
-    // Takes the next step from the ring.
-    template <int Parts, typename Cursor> __device__ __forceinline__ void prepare(Cursor &cursor)
+    // A lane has 8 consecutive terms of each of its rows.
+    template <int Parts>
+    __device__ __forceinline__ void split(split_rows &rows, const staged_rows &staged) const
     {
-        const int lane = threadIdx.x % GB_WARP;
-        [[maybe_unused]] packet lines[4];
-        cursor.take([&](const staged_rows &staged, [[maybe_unused]] const auto &columns) {
+        packet raw[2][2];
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            raw[i / 2][i % 2] = staged.packet(row(i / 2), 8 * (threadIdx.x % 4) + i % 2 * 4);
+        }
+#pragma unroll
+        for (int slab = 0; slab < SLABS; slab++) {
 #pragma unroll
             for (int i = 0; i < 4; i++) {
-                if constexpr (!KeepsColumns) {
-                    lines[i] = columns.packet(8 * i + warp, 4 * lane);
-                }
-                rows[i / 2][i % 2] = staged.packet(row(i / 2), 8 * (lane % 4) + i % 2 * 4);
+                gb_split_tf32<Parts>(raw[i % 2][slab / 2].terms[slab % 2 * 2 + i / 2],
+                                     rows.high[slab][i], rows.low[slab][i]);
             }
-        });
-        buffer = buffer + 1 < BUFFERS ? buffer + 1 : 0;
-        if constexpr (!KeepsColumns) {
-            split_columns<Parts>(lines, buffer);
-            await_columns();
+            gb_wgmma_pin(rows.high[slab]);
+            if (Parts == 2) {
+                gb_wgmma_pin(rows.low[slab]);
+            }
         }
     }
 
     __device__ __forceinline__ void keep_columns(const gb_vectors<float> &columns, int64_t first)
     {
         const gb_vectors<float> terms = columns.transposed();
-        packet lines[BUFFERS][4];
+        packet lines[KEPT_STEPS][4];
 #pragma unroll
-        for (int step = 0; step < BUFFERS; step++) {
-            terms.packets(lines[step], step * GB_STAGED_TERMS<float> + warp, 8,
-                          first + 4 * (threadIdx.x % GB_WARP));
+        for (int step = 0; step < KEPT_STEPS; step++) {
+            terms.packets(lines[step], step * GB_STAGED_TERMS<float> + warp,
+                          gb_split_columns::LINE_STEP, first + 4 * (threadIdx.x % GB_WARP));
         }
 #pragma unroll
-        for (int step = 0; step < BUFFERS; step++) {
-            split_columns<2>(lines[step], step);
+        for (int step = 0; step < KEPT_STEPS; step++) {
+            kept.steps[step].template put<2>(lines[step], warp);
         }
-        await_columns();
-        has_columns = true;
-    }
-
-    static __device__ __forceinline__ void await_columns()
-    {
         gb_bulk_fence();
         gb_named_barrier_wait(BARRIER, GB_CONSUMER_WARPS * GB_WARP); // every warp's terms are there
-    }
-
-    // Line i is term 8 i + warp of the lane's four columns. To match the rows, a column's core has
-    // terms 8 apart.
-    template <int Parts>
-    __device__ __forceinline__ void split_columns(const packet (&lines)[4], int to) const
-    {
-        const int p = threadIdx.x % GB_WARP / 4, t = threadIdx.x % 4;
-        char *cores = split.columns[to][0][warp / 2] + warp % 2 * GB_CORE_BYTES;
-#pragma unroll
-        for (int j = 0; j < 4; j++) {
-            packet high, low;
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                halve<Parts>(lines[i].terms[j], high.terms[i], low.terms[i]);
-            }
-            char *core_row = cores + (2 * p + j / 2) * GB_GROUP_BYTES +
-                             (2 * t + place(p, j) % 2) * sizeof(packet);
-            *reinterpret_cast<packet *>(core_row) = high;
-            if (Parts == 2) {
-                *reinterpret_cast<packet *>(core_row + SLABS * GB_SLAB_BYTES) = low;
-            }
-        }
+        has_columns = true;
     }
 
     // The products with a low half go first, while the sum is small.
     template <int Parts>
-    __device__ __forceinline__ void start_products(float (&upper)[GB_LANE_COLUMNS],
-                                                   float (&lower)[GB_LANE_COLUMNS]) const
+    __device__ __forceinline__ void
+    start_products(float (&upper)[GB_LANE_COLUMNS], float (&lower)[GB_LANE_COLUMNS],
+                   const split_rows &rows, const gb_split_columns &columns) const
     {
-        float high[SLABS][4], low[SLABS][4];
-#pragma unroll
-        for (int slab = 0; slab < SLABS; slab++) {
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                halve<Parts>(rows[i % 2][slab / 2].terms[slab % 2 * 2 + i / 2], high[slab][i],
-                             low[slab][i]);
-            }
-            gb_wgmma_pin(high[slab]);
-            if (Parts == 2) {
-                gb_wgmma_pin(low[slab]);
-            }
-        }
-        const uint64_t first =
-            gb_wgmma_descriptor(gb_shared_address(split.columns[buffer]), GB_GROUP_BYTES);
-        const auto columns = [&](int slab) { return first + slab * GB_SLAB_BYTES / 16; };
         gb_wgmma_fence();
 #pragma unroll
         for (int slab = 0; Parts == 2 && slab < SLABS; slab++) {
-            gb_wgmma_tf32(upper, lower, low[slab], columns(slab), slab > 0);
-            gb_wgmma_tf32(upper, lower, high[slab], columns(SLABS + slab), true);
+            gb_wgmma_tf32(upper, lower, rows.low[slab], columns.descriptor(slab), slab > 0);
+            gb_wgmma_tf32(upper, lower, rows.high[slab], columns.descriptor(SLABS + slab), true);
+        }
+        // The other warpgroup takes about as long to start as the last products take to run.
+        if (!KeepsColumns) {
+            ping_pong.hand_over();
         }
 #pragma unroll
         for (int slab = 0; slab < SLABS; slab++) {
-            gb_wgmma_tf32(upper, lower, high[slab], columns(slab), Parts == 2 || slab > 0);
+            gb_wgmma_tf32(upper, lower, rows.high[slab], columns.descriptor(slab),
+                          Parts == 2 || slab > 0);
         }
         gb_wgmma_commit();
+    }
+
+    // Writing the parts' sums and reading them again takes as long as several steps. So each block
+    // of a pair takes one of every lane's two rows, and the other block sends it its sums for that.
+    static __device__ __forceinline__ bool stores(const gb_stream_job<float> &job, int half)
+    {
+        return !PAIRS_BLOCKS || !job.paired || half == blockIdx.x % 2;
+    }
+
+    static __device__ __forceinline__ void add_partners(float (&sums)[2][GB_LANE_COLUMNS],
+                                                        packet *memory)
+    {
+        constexpr int THREADS = GB_CONSUMER_WARPS * GB_WARP;
+        const unsigned own = blockIdx.x % 2;
+        packet *received = memory + threadIdx.x;
+        gb_cluster_sync<false>(); // the partner is done with its ring
+#pragma unroll
+        for (int c = 0; c < GB_LANE_COLUMNS; c += 4) {
+            const auto other = [&](int j) { return own ? sums[0][c + j] : sums[1][c + j]; };
+            gb_store_in_block(1 - own, received + c / 4 * THREADS,
+                              {other(0), other(1), other(2), other(3)});
+        }
+        gb_cluster_sync<true>(); // its sums have arrived
+#pragma unroll
+        for (int c = 0; c < GB_LANE_COLUMNS; c++) {
+            const float sum = received[c / 4 * THREADS].terms[c % 4];
+            sums[0][c] += sum; // the half that this block does not store may take any value
+            sums[1][c] += sum;
+        }
     }
 
     // A misaligned row takes one value a store, and stores that each touch eight rows are several
@@ -245,8 +227,8 @@ template <bool KeepsColumns> class gb_tf32_sums {
                 high = is_upper ? high : traded;
             }
         }
-        job.store_spread<1, GB_WARP>(piece, first_row, (lane & 16) + lane % 4 * 4 + lane / 4 % 4,
-                                     lines);
+        job.store_spread<GB_WARP>(piece, first_row, (lane & 16) + lane % 4 * 4 + lane / 4 % 4,
+                                  lines);
     }
 
     // Scaling can make a sum overflow that f32 could hold. A lane that has one sums again directly.
@@ -258,11 +240,14 @@ template <bool KeepsColumns> class gb_tf32_sums {
         bool finite = true;
 #pragma unroll
         for (int half = 0; half < 2; half++) {
+            if (!stores(job, half)) {
+                continue;
+            }
             packet fours[8];
 #pragma unroll
             for (int c = 0; c < GB_LANE_COLUMNS; c++) {
-                const float sum = sums[half][c / 4 * 4 + place(c / 4, c % 4)];
-                fours[c / 4].terms[c % 4] = sum * (1 / (SCALE * SCALE));
+                const float sum = sums[half][c / 4 * 4 + gb_split_columns::place(c / 4, c % 4)];
+                fours[c / 4].terms[c % 4] = sum * (1 / (GB_TF32_SCALE * GB_TF32_SCALE));
                 finite &= isfinite(sum);
             }
             if (job.stores_packets()) {
@@ -274,7 +259,9 @@ template <bool KeepsColumns> class gb_tf32_sums {
         __syncwarp(); // another lane may have stored the sums that this one is about to replace
 #pragma unroll 1
         for (int i = 0; !finite && i < 16; i++) {
-            store_direct(job, piece, row(i / 8), column(i % 8));
+            if (stores(job, i / 8)) {
+                store_direct(job, piece, row(i / 8), column(i % 8));
+            }
         }
     }
 
@@ -282,6 +269,8 @@ template <bool KeepsColumns> class gb_tf32_sums {
     store_direct(const gb_stream_job<float> &job, const gb_stream_piece &piece, int row, int column)
     {
         packet four[1];
+        const int64_t terms = job.paired ? 2 * job.part_terms : job.part_terms;
+        const int64_t begin = piece.part * terms, end = min(begin + terms, job.rows.terms);
         job.rows.with_element([&](auto element) {
             const auto *x = job.rows.start(element, min(piece.row + row, job.rows.count - 1));
 #pragma unroll
@@ -290,7 +279,7 @@ template <bool KeepsColumns> class gb_tf32_sums {
                     element, min(piece.column + column + j, job.columns.count - 1));
                 double sum = 0;
 #pragma unroll 1
-                for (int64_t term = piece.begin; term < piece.end; term++) {
+                for (int64_t term = begin; term < end; term++) {
                     sum += double{x[term]} * y[term * job.columns.term_stride];
                 }
                 four[0].terms[j] = static_cast<float>(sum);

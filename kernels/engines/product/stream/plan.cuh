@@ -4,7 +4,8 @@
 // sum is cut into parts (split-K), and a second kernel adds those in a fixed order.
 //
 // `Sums` is a consumer's arithmetic, from multiply_direct.cuh or multiply_tf32.cuh. It gives the
-// tile's shape, the ring's most stages, any other shared memory that it needs, and `compute`.
+// tile's shape, whether it is SQUARE (so that it can be halved and mirrored), whether it
+// PAIRS_BLOCKS, the ring's most stages, any other shared memory that it needs, and `compute`.
 #ifndef GB_PRODUCT_STREAM_PLAN_CUH
 #define GB_PRODUCT_STREAM_PLAN_CUH
 
@@ -44,14 +45,19 @@ template <typename Sums> class gb_stream_cursor {
     {
     }
 
-    // A producer's step: fetch(rows, columns) starts its copies to the next stage, or stores to it.
-    template <bool Copies, typename Fetch> __device__ __forceinline__ void fill(Fetch fetch)
+    // A producer's step: fetch(rows, columns) starts copies to the next stage, stores to it, or
+    // both.
+    template <bool Copies, bool Stores, typename Fetch>
+    __device__ __forceinline__ void fill(Fetch fetch)
     {
         gb_mbarrier_wait(&ring.emptied[stage], parity ^ 1);
         fetch(ring.stages[stage].rows, ring.stages[stage].columns);
-        if (Copies) {
+        if (!Stores) {
             gb_mbarrier_arrive_after_copies(&ring.filled[stage]);
         } else {
+            if (Copies) {
+                gb_mbarrier_expect_copies(&ring.filled[stage]);
+            }
             gb_mbarrier_arrive(&ring.filled[stage]);
         }
         advance();
@@ -64,6 +70,12 @@ template <typename Sums> class gb_stream_cursor {
         read(ring.stages[stage].rows, ring.stages[stage].columns);
         gb_mbarrier_arrive(&ring.emptied[stage]);
         advance();
+    }
+
+    // For other use, once the block's last step has been read.
+    __device__ void *stage_memory() const
+    {
+        return ring.stages;
     }
 
   private:
@@ -93,79 +105,62 @@ gb_for_each_piece(const gb_stream_job<typename Sums::real> &job, Visit visit)
     }
 }
 
-template <typename Sums, typename Visit>
-static __device__ __forceinline__ void
-gb_for_each_step(const gb_stream_job<typename Sums::real> &job, Visit visit)
-{
-    gb_for_each_piece<Sums>(job, [&](const gb_stream_piece &piece) {
-#pragma unroll 1
-        for (int64_t term = piece.begin; term < piece.end;
-             term += GB_STAGED_TERMS<typename Sums::real>) {
-            visit(piece, term);
-        }
-    });
-}
+// A producer thread's shares of a step, of operands that are stored as f16 or bf16, or not.
+template <typename Sums, bool Halves> struct gb_step_shares {
+    using Real = typename Sums::real;
+    using row_share = typename Sums::staged_rows::template share<GB_WARPGROUP, Halves>;
+    using column_share = typename Sums::staged_columns::template share<GB_WARPGROUP, Halves>;
+    static constexpr bool IN_REGISTERS = row_share::IN_REGISTERS || column_share::IN_REGISTERS;
 
-// A producer thread's share of a step of f16 or bf16, in registers.
-template <typename Sums> struct gb_held_step {
-    typename Sums::staged_rows::template halves<GB_WARPGROUP> rows;
-    typename Sums::staged_columns::template halves<GB_WARPGROUP> columns;
+    row_share rows;
+    column_share columns;
 
-    __device__ __forceinline__ void widen(gb_type type, gb_stream_cursor<Sums> &cursor) const
+    __device__ __forceinline__ void deliver(const gb_stream_job<Real> &job,
+                                            gb_stream_cursor<Sums> &cursor) const
     {
-        cursor.template fill<false>([&](auto &staged_rows, auto &staged_columns) {
-            const auto widen_as = [&](auto half) {
-                rows.widen(half, staged_rows);
-                columns.widen(half, staged_columns);
+        cursor.template fill<!Halves, IN_REGISTERS>([&](auto &staged_rows, auto &staged_columns) {
+            const auto deliver_as = [&](auto element) {
+                rows.deliver(element, job.rows, staged_rows);
+                columns.deliver(element, job.columns, staged_columns);
             };
-            type == GB_F16 ? widen_as(gb_half<GB_F16>{}) : widen_as(gb_half<GB_BF16>{});
+            if constexpr (Halves) {
+                job.rows.type == GB_F16 ? deliver_as(gb_half<GB_F16>{})
+                                        : deliver_as(gb_half<GB_BF16>{});
+            } else {
+                deliver_as(Real{});
+            }
         });
     }
 };
 
-// f16 and bf16 are widened here, once each, so that the consumers see only floats. Where there are
-// registers for two steps, one is on its way while the one before it is widened.
-template <typename Sums>
-static __device__ __forceinline__ void gb_stream_produce_halves(gb_stream_cursor<Sums> &cursor,
-                                                                const gb_stream_job<float> &job)
-{
-    constexpr bool HOLDS_TWO = 2 * sizeof(gb_held_step<Sums>) / 4 < Sums::PRODUCER_REGISTERS;
-    const unsigned thread = threadIdx.x % GB_WARPGROUP;
-    gb_held_step<Sums> held;
-    bool holds = false;
-    gb_for_each_step<Sums>(job, [&](const gb_stream_piece &piece, int64_t term) {
-        const gb_held_step<Sums> next = {{job.rows, piece.row, term, thread},
-                                         {job.columns, piece.column, term, thread}};
-        if (!HOLDS_TWO) {
-            return next.widen(job.rows.type, cursor);
-        }
-        if (holds) {
-            held.widen(job.rows.type, cursor);
-        }
-        held = next;
-        holds = true;
-    });
-    if (holds) {
-        held.widen(job.rows.type, cursor);
-    }
-}
-
-template <typename Sums>
+// Where shares pass through registers and there is room for two, one is on its way while the one
+// before it is delivered.
+template <typename Sums, bool Halves>
 static __device__ __forceinline__ void
 gb_stream_produce(gb_stream_cursor<Sums> &cursor, const gb_stream_job<typename Sums::real> &job)
 {
-    if constexpr (std::is_same_v<typename Sums::real, float>) {
-        if (job.rows.are_halves()) {
-            return gb_stream_produce_halves(cursor, job);
+    using shares = gb_step_shares<Sums, Halves>;
+    constexpr bool HOLDS_TWO =
+        shares::IN_REGISTERS && 2 * sizeof(shares) / 4 < Sums::PRODUCER_REGISTERS;
+    shares held;
+    bool holds = false;
+    gb_for_each_piece<Sums>(job, [&](const gb_stream_piece &piece) {
+#pragma unroll 1
+        for (int64_t term = piece.begin; term < piece.end;
+             term += GB_STAGED_TERMS<typename Sums::real>) {
+            const shares next = {{job.rows, piece.row, term}, {job.columns, piece.column, term}};
+            if (!HOLDS_TWO) {
+                next.deliver(job, cursor);
+            } else if (holds) {
+                held.deliver(job, cursor);
+            }
+            held = next;
+            holds = HOLDS_TWO;
         }
-    }
-    const int thread = threadIdx.x % GB_WARPGROUP;
-    gb_for_each_step<Sums>(job, [&](const gb_stream_piece &piece, int64_t term) {
-        cursor.template fill<true>([&](auto &rows, auto &columns) {
-            rows.template fetch<GB_WARPGROUP>(job.rows, piece.row, term, thread);
-            columns.template fetch<GB_WARPGROUP>(job.columns, piece.column, term, thread);
-        });
     });
+    if (holds) {
+        held.deliver(job, cursor);
+    }
     gb_await_copies(); // a thread outlives its copies
 }
 
@@ -192,7 +187,12 @@ static __global__ void __launch_bounds__(GB_PIPELINE_THREADS, 1)
     gb_stream_cursor<Sums> cursor(ring);
     if (warp >= GB_CONSUMER_WARPS) {
         gb_shrink_registers<Sums::PRODUCER_REGISTERS>();
-        gb_stream_produce(cursor, job);
+        if constexpr (std::is_same_v<typename Sums::real, float>) {
+            if (job.rows.are_halves()) {
+                return gb_stream_produce<Sums, true>(cursor, job);
+            }
+        }
+        gb_stream_produce<Sums, false>(cursor, job);
     } else {
         gb_grow_registers<(3 * GB_LAUNCH_REGISTERS - Sums::PRODUCER_REGISTERS) / 2>();
         Sums sums(ring.scratch, warp);
@@ -228,38 +228,49 @@ static __global__ void gb_join_parts(gb_matrix<Real> out, gb_matrix<Real> partia
     }
 }
 
+// With fewer terms, making a tile takes no longer than turning one into its mirror image.
+constexpr int64_t GB_MIN_SYMMETRIC_TERMS = 16;
+
 // Fills a call's output with the sums of each vector of `rows` with each of `columns`. If
-// `transposed`, a vector of `rows` has a column of the output.
+// `transposed`, a vector of `rows` has a column of the output. With `one_set`, the two are the same
+// vectors.
 template <typename Sums> class gb_stream_plan {
   public:
     using Real = typename Sums::real;
 
     gb_stream_plan(gb_carver *carver, const gb_call *call, const gb_vectors<Real> &rows,
-                   const gb_vectors<Real> &columns, bool transposed)
+                   const gb_vectors<Real> &columns, bool transposed, bool one_set = false)
         : job{rows, columns, gb_view<Real>(call->outputs[0]), transposed}
     {
+        job.symmetric = Sums::SQUARE && one_set && rows.terms >= GB_MIN_SYMMETRIC_TERMS;
         job.template cut<Sums>(call->hardware->processors);
-        if (job.parts > 1) {
+        if (job.stored_parts() > 1) {
             job.out.stride = gb_round_up(job.out.cols, GB_PACKET_TERMS);
-            job.out.data = gb_carve<Real>(carver, job.parts * job.out.rows * job.out.stride);
+            job.out.data =
+                gb_carve<Real>(carver, job.stored_parts() * job.out.rows * job.out.stride);
         }
     }
 
     void run(const gb_call *call, bool root = false) const
     {
         gb_stream_job<Real> own = job;
-        own.root = root && job.parts == 1;
+        own.root = root && job.stored_parts() == 1;
         // With a multiple of the tiles across, each block stays in one column of them.
         const int spare = Sums::KEEPS_COLUMNS ? call->hardware->processors % job.tiles_across : 0;
         const int blocks = std::min<int64_t>(job.pieces(), call->hardware->processors - spare);
         const size_t bytes = std::min(sizeof(gb_stream_ring<Sums>), call->hardware->shared_bytes);
         gb_allow_shared(call, gb_stream_kernel<Sums>, bytes);
-        gb_stream_kernel<Sums><<<blocks, GB_PIPELINE_THREADS, bytes, gb_stream(call)>>>(own);
-        if (job.parts > 1) {
+        cudaLaunchAttribute pairs = {.id = cudaLaunchAttributeClusterDimension};
+        pairs.val.clusterDim = {2, 1, 1};
+        const cudaLaunchConfig_t config = {dim3(blocks), GB_PIPELINE_THREADS,
+                                           bytes,        gb_stream(call),
+                                           &pairs,       job.paired ? 1u : 0u};
+        cudaLaunchKernelEx(&config, gb_stream_kernel<Sums>, own);
+        if (job.stored_parts() > 1) {
             const auto out = gb_view<Real>(call->outputs[0]);
             gb_launch_dependent(gb_join_parts<Sums, Real>,
                                 gb_ceil_div(out.rows * out.cols, GB_JOIN_THREADS), GB_JOIN_THREADS,
-                                0, gb_stream(call), out, job.out, job.parts, root);
+                                0, gb_stream(call), out, job.out, job.stored_parts(), root);
         }
     }
 

@@ -7,6 +7,8 @@
 #include "engines/product/operands/vectors.cuh"
 #include "engines/product/ptx.cuh"
 
+#include <type_traits>
+
 enum gb_orientation { GB_AS_ROWS, GB_AS_COLUMNS };
 
 template <typename Real> constexpr int GB_STAGED_TERMS = 128 / sizeof(Real);
@@ -40,30 +42,47 @@ class gb_staged {
         }
     };
 
-    // One of `Threads` threads starts its share of the copies. What does not exist becomes 0.
-    template <int Threads>
-    __device__ __forceinline__ void fetch(const gb_vectors<Real> &from, int64_t vector,
-                                          int64_t term, int thread)
-    {
-        const window<Real> step(from, vector, term);
-        if (step.stride % CHUNK != 0) {
-            copy<Threads, 1, false>(step, thread);
-        } else if (step.lines < LINES || step.length < LENGTH) {
-            copy<Threads, CHUNK, false>(step, thread);
-        } else {
-            copy<Threads, CHUNK, true>(step, thread);
+    // The share of a step that one of `Threads` threads copies. What does not exist becomes 0.
+    template <int Threads> class copies {
+      public:
+        static constexpr bool IN_REGISTERS = false;
+
+        copies() = default;
+
+        __device__ copies(const gb_vectors<Real> &, int64_t vector, int64_t term)
+            : vector(vector), term(term)
+        {
         }
-    }
+
+        __device__ __forceinline__ void deliver(Real, const gb_vectors<Real> &from,
+                                                gb_staged &to) const
+        {
+            const window<Real> step(from, vector, term);
+            const unsigned thread = threadIdx.x % Threads;
+            if (step.stride % CHUNK != 0) {
+                to.copy<Threads, 1, false>(step, thread);
+            } else if (step.lines < LINES || step.length < LENGTH) {
+                to.copy<Threads, CHUNK, false>(step, thread);
+            } else {
+                to.copy<Threads, CHUNK, true>(step, thread);
+            }
+        }
+
+      private:
+        int64_t vector, term;
+    };
 
     // The same share of f16 or bf16, which passes through registers to be widened. Its loads start
     // when it is made, so they need not wait for room in shared memory.
     template <int Threads> class halves {
       public:
+        static constexpr bool IN_REGISTERS = true;
+
         halves() = default;
 
         __device__ __forceinline__ halves(const gb_vectors<Real> &from, int64_t vector,
-                                          int64_t term, unsigned thread)
-            : step(from, vector, term), thread(thread)
+                                          int64_t term)
+            : step(from, vector, term)
         {
             const int lines = in_packets() && element(4) < step.length ? step.lines - line(4) : 0;
             const uint16_t *source = step.corner + line(4) * step.stride + element(4);
@@ -73,7 +92,8 @@ class gb_staged {
             }
         }
 
-        template <typename Half> __device__ __forceinline__ void widen(Half, gb_staged &to) const
+        template <typename Half>
+        __device__ __forceinline__ void deliver(Half, const gb_vectors<Real> &, gb_staged &to) const
         {
             if (!in_packets()) {
                 return widen_singly<Half>(to);
@@ -92,18 +112,17 @@ class gb_staged {
         static constexpr int PACKETS = LINES * LENGTH / 4 / Threads;
 
         window<uint16_t> step;
-        unsigned thread;
         uint2 held[PACKETS];
 
         // Where a thread starts if each takes `width` values, and how many lines apart it goes on.
         __device__ int element(int width) const
         {
-            return thread * width % LENGTH;
+            return threadIdx.x % Threads * width % LENGTH;
         }
 
         __device__ int line(int width) const
         {
-            return thread * width / LENGTH;
+            return threadIdx.x % Threads * width / LENGTH;
         }
 
         static __device__ constexpr int down(int width)
@@ -120,7 +139,8 @@ class gb_staged {
         {
             constexpr int BATCH = PACKETS < 4 ? 4 * PACKETS : 16;
 #pragma unroll 1
-            for (unsigned first = thread; first < LINES * LENGTH; first += BATCH * Threads) {
+            for (unsigned first = threadIdx.x % Threads; first < LINES * LENGTH;
+                 first += BATCH * Threads) {
                 Half loaded[BATCH];
 #pragma unroll
                 for (int i = 0; i < BATCH; i++) {
@@ -137,6 +157,9 @@ class gb_staged {
             }
         }
     };
+
+    template <int Threads, bool Halves>
+    using share = std::conditional_t<Halves, halves<Threads>, copies<Threads>>;
 
     // Four values of a line, from a multiple of four.
     __device__ __forceinline__ gb_term_packet<Real> packet(int line, int element) const
@@ -180,18 +203,17 @@ class gb_staged {
 
 // Takes the place of an operand that does not go through the ring.
 struct gb_unstaged {
-    template <int Threads> __device__ void fetch(const gb_vectors<float> &, int64_t, int64_t, int)
-    {
-    }
+    template <int Threads, bool Halves> struct share {
+        static constexpr bool IN_REGISTERS = false;
 
-    template <int Threads> struct halves {
-        halves() = default;
+        share() = default;
 
-        __device__ halves(const gb_vectors<float> &, int64_t, int64_t, unsigned)
+        __device__ share(const gb_vectors<float> &, int64_t, int64_t)
         {
         }
 
-        template <typename Half> __device__ void widen(Half, gb_unstaged &) const
+        template <typename Element>
+        __device__ void deliver(Element, const gb_vectors<float> &, gb_unstaged &) const
         {
         }
     };

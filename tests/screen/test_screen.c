@@ -62,6 +62,7 @@ static void assert_full(sandbox *box, const char *sections)
 }
 
 #define KNN "op = knn\nvariants = cpu, mma, tensor\n"
+#define COUNT "[count]\nop = range_count\nvariants = cpu, mma, tensor\n"
 #define TUNED(line) "\nmma." line "\ntensor." line
 #define IN_INT8 TUNED("precision = int8") TUNED("method = all, once, twice")
 #define IN_F16 TUNED("precision = f16") TUNED("method = twice")
@@ -74,11 +75,10 @@ static void assert_full(sandbox *box, const char *sections)
 static void assert_self_search(sandbox *box, element_rule *rule)
 {
     write_points(box, "x", rule);
-    assert_full(box,
-                EACH_WAY("k = 5")
-                    MIRRORED("k = 5") "[count]\nop = range_count\nvariants = cpu, mma, tensor\n"
-                                      "metric = euclidean\nradius = 0.03, 3\ninclusive = yes\n"
-                                      "[stream]\n" KNN "k = 5\nm = 9" TUNED("method = stream"));
+    const char *searches = EACH_WAY("k = 5") MIRRORED("k = 5");
+    const char *stream = "[stream]\n" KNN "k = 5\nm = 9" TUNED("method = stream");
+    const char *count = COUNT "metric = euclidean\nradius = 0.03, 3\ninclusive = yes\n";
+    assert_full(box, sandbox_format(box, "%s%s%s", searches, count, stream));
 }
 
 // Zeros put the centre at the origin. The other rows lie just past halfway between two f16 values,
@@ -185,12 +185,12 @@ static void assert_embeddings(sandbox *box, element_rule *rule)
 {
     write_points(box, "x", rule);
     write_points(box, "queries", rule);
-    assert_full(
-        box,
-        "metric = cosine, inner_product\nqueries = queries.h5:/queries\n" EACH_WAY(
-            "k = 5") "[self]\n" KNN "k = 5\nqueries = x.h5:/x\ntheiler = 0\n"
-                     "[count]\nop = range_count\nvariants = cpu, mma, tensor\nradius = 0.5, 1.25");
-    assert_full(box, MIRRORED("k = 5\nmetric = cosine"));
+    const char *searches = EACH_WAY("k = 5\nqueries = queries.h5:/queries");
+    const char *self = "[self]\n" KNN "k = 5\nqueries = x.h5:/x\ntheiler = 0\n";
+    const char *mirrored = MIRRORED("k = 5\nmetric = cosine");
+    const char *count = COUNT "queries = queries.h5:/queries\nradius = 0.5, 1.25";
+    assert_full(box, sandbox_format(box, "metric = cosine, inner_product\n%s%s%s%s", searches, self,
+                                    mirrored, count));
 }
 
 static double some_zero_rows(int row, int col, double draw)

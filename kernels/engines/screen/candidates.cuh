@@ -105,8 +105,8 @@ static __device__ __forceinline__ Value gb_lowest_of(const Value (&values)[4], u
                       : Value(values[3]);
 }
 
-// Calls visit(candidates) for each record with marks. The threads spread over
-// the runs, so that the loads of many short lists are in flight together.
+// Calls visit(candidates) for each record with marks. The threads spread over the runs, so that the
+// loads of many short lists are in flight together.
 template <typename Visit>
 static __device__ __forceinline__ void gb_visit_runs(const gb_screen &screen, const gb_query &query,
                                                      gb_record_walk walk, Visit visit)

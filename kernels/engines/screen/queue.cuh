@@ -168,8 +168,11 @@ static inline void gb_launch_queues(void (*kernel)(gb_screen, gb_screen_batch), 
 {
     const int threads = screen.rank_warps * GB_WARP;
     const int bytes = screen.queue_rows * gb_neighbour_bytes(screen.task);
-    // Calls on other threads share this limit, so it is set to the most that any could need.
-    gb_allow_shared(call, kernel, call->hardware->shared_bytes - GB_QUEUE_SPARE_BYTES);
+    // Raising the limit of 48 KiB takes time that a small call would notice. Calls on other threads
+    // share the limit, so it is raised to the most that any could need.
+    if (bytes + GB_QUEUE_SPARE_BYTES > 48 << 10) {
+        gb_allow_shared(call, kernel, call->hardware->shared_bytes - GB_QUEUE_SPARE_BYTES);
+    }
     if (screen.method == GB_SCREEN_ALL) {
         kernel<<<blocks, threads, bytes, gb_stream(call)>>>(screen, batch);
     } else {

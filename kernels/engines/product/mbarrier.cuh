@@ -33,13 +33,6 @@ static __device__ __forceinline__ void gb_mbarrier_arrive_after_copies(gb_mbarri
         : "memory");
 }
 
-// Keeps the phase from ending until they have landed, and does not count as an arrival.
-static __device__ __forceinline__ void gb_mbarrier_expect_copies(gb_mbarrier *barrier)
-{
-    asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(gb_shared_address(barrier))
-                 : "memory");
-}
-
 // Waits for the end of the phase of this parity. On a new barrier, parity 1 has ended already.
 static __device__ __forceinline__ void gb_mbarrier_wait(gb_mbarrier *barrier, uint32_t parity)
 {

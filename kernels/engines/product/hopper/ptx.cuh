@@ -31,27 +31,37 @@ static __device__ __forceinline__ void gb_bulk_fence()
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-// Waits for all threads of the cluster that have not ended. With Publishes, they then see this
-// one's earlier stores.
-template <bool Publishes> static __device__ __forceinline__ void gb_cluster_sync()
+// Waits for all threads of the cluster, whose new mbarriers any of them may then use.
+static __device__ __forceinline__ void gb_cluster_share_barriers()
 {
-    if (Publishes) {
-        asm volatile("barrier.cluster.arrive.release;" ::: "memory");
-    } else {
-        asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
-    }
-    asm volatile("barrier.cluster.wait.acquire;" ::: "memory");
+    asm volatile("fence.mbarrier_init.release.cluster;\n"
+                 "barrier.cluster.arrive.relaxed.aligned;\n"
+                 "barrier.cluster.wait.aligned;" ::
+                     : "memory");
 }
 
-// Stores to the same place in the shared memory of another block of the cluster.
-static __device__ __forceinline__ void gb_store_in_block(unsigned block, void *shared, float4 value)
+// The address of the same place in the shared memory of a block of the cluster.
+static __device__ __forceinline__ uint32_t gb_cluster_address(const void *shared, unsigned block)
 {
-    asm volatile("{\n"
-                 ".reg .b32 there;\n"
-                 "mapa.shared::cluster.u32 there, %0, %1;\n"
-                 "st.shared::cluster.v4.f32 [there], {%2, %3, %4, %5};\n"
-                 "}" ::"r"(gb_shared_address(shared)),
-                 "r"(block), "f"(value.x), "f"(value.y), "f"(value.z), "f"(value.w)
+    uint32_t address;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;"
+        : "=r"(address)
+        : "r"(gb_shared_address(shared)), "r"(block));
+    return address;
+}
+
+static __device__ __forceinline__ void gb_cluster_arrive(uint32_t barrier)
+{
+    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+// The barrier counts the bytes as they land. This needs CUDA 12.1.
+static __device__ __forceinline__ void gb_cluster_store(uint32_t address, float4 value,
+                                                        uint32_t barrier)
+{
+    asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 "
+                 "[%0], {%1, %2, %3, %4}, [%5];" ::"r"(address),
+                 "f"(value.x), "f"(value.y), "f"(value.z), "f"(value.w), "r"(barrier)
                  : "memory");
 }
 

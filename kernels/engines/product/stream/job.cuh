@@ -29,14 +29,17 @@ template <typename Real> struct gb_stream_job {
     // A block gets at most a few pieces then, which bounds the room for their sums.
     template <typename Sums> void cut(int processors)
     {
-        const int64_t piece_steps = 3, pair_steps = 1, join_steps = 4, most_pieces = 3 * processors;
+        const int64_t piece_steps = 3, pair_steps = 2, join_steps = 4, most_pieces = 3 * processors;
         const int64_t steps = gb_ceil_div(rows.terms, GB_STAGED_TERMS<Real>);
         tiles_across = gb_ceil_div(columns.count, Sums::COLUMNS);
         tiles = symmetric ? int64_t{tiles_across} * (tiles_across + 1) / 2
                           : gb_ceil_div(rows.count, Sums::ROWS) * tiles_across;
         const int cuts = Sums::SQUARE ? 2 : 1; // of a piece in a short last round
+        // Pairs must save the second kernel, or much writing.
         const auto can_pair = [&](int64_t count) {
-            return Sums::PAIRS_BLOCKS && count > 1 && tiles * gb_round_up(count, 2) <= processors;
+            const int64_t blocks = tiles * gb_round_up(count, 2);
+            return Sums::PAIRS_BLOCKS && count > 1 && blocks <= processors &&
+                   (count == 2 || 2 * blocks > processors);
         };
         const auto cost = [&](int64_t count) {
             const int64_t adding = count == 2 && can_pair(2) ? pair_steps : join_steps;

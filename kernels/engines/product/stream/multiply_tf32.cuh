@@ -5,6 +5,7 @@
 #define GB_PRODUCT_STREAM_MULTIPLY_TF32_CUH
 
 #include "engines/product/hopper/pipeline.cuh"
+#include "engines/product/stream/block_pair.cuh"
 #include "engines/product/stream/job.cuh"
 #include "engines/product/stream/split_tf32.cuh"
 
@@ -15,18 +16,19 @@ template <bool KeepsColumns> class gb_tf32_sums {
   public:
     using real = float;
     static constexpr bool KEEPS_COLUMNS = KeepsColumns, SQUARE = false,
-                          PAIRS_BLOCKS = !KeepsColumns;
+                          PAIRS_BLOCKS = !KeepsColumns && GB_CAN_PAIR_BLOCKS;
     static constexpr int ROWS = 128, COLUMNS = 128, STAGES = 4;
-    static constexpr int PRODUCER_REGISTERS = KeepsColumns ? 88 : 120;
+    static constexpr int PRODUCER_REGISTERS = KeepsColumns ? 88 : 136;
     using staged_rows = gb_staged<float, ROWS, GB_AS_ROWS>;
     using staged_columns = std::conditional_t<KeepsColumns, gb_unstaged, gb_split_columns>;
 
     static constexpr int KEPT_STEPS = 4, MOST_KEPT_TERMS = KEPT_STEPS * GB_STAGED_TERMS<float>;
     struct scratch {
-        std::conditional_t<KeepsColumns, gb_split_columns, gb_unstaged> steps[KEPT_STEPS];
+        std::conditional_t<KeepsColumns, gb_split_columns, gb_unstaged> kept[KEPT_STEPS];
+        gb_block_pair pair;
     };
 
-    __device__ gb_tf32_sums(scratch &kept, int warp) : kept(kept), warp(warp), ping_pong(warp)
+    __device__ gb_tf32_sums(scratch &shared, int warp) : shared(shared), warp(warp), ping_pong(warp)
     {
     }
 
@@ -51,8 +53,10 @@ template <bool KeepsColumns> class gb_tf32_sums {
         } else {
             add_steps<2>(sums, steps, cursor);
         }
-        if (PAIRS_BLOCKS && job.paired) {
-            add_partners(sums, static_cast<packet *>(cursor.stage_memory()));
+        if constexpr (PAIRS_BLOCKS) {
+            if (job.paired) {
+                shared.pair.add(sums, cursor.stage_memory());
+            }
         }
         store(job, piece, sums);
     }
@@ -67,7 +71,7 @@ template <bool KeepsColumns> class gb_tf32_sums {
         float high[SLABS][4], low[SLABS][4];
     };
 
-    scratch &kept;
+    scratch &shared;
     const int warp;
     const gb_ping_pong ping_pong;
     bool has_columns = false;
@@ -96,7 +100,7 @@ template <bool KeepsColumns> class gb_tf32_sums {
                 }
             });
             if constexpr (KeepsColumns) {
-                start_products<Parts>(upper, lower, rows, kept.steps[step]);
+                start_products<Parts>(upper, lower, rows, shared.kept[step]);
                 gb_wgmma_wait<0>();
             }
             gb_wgmma_pin(upper);
@@ -143,7 +147,7 @@ template <bool KeepsColumns> class gb_tf32_sums {
         }
 #pragma unroll
         for (int step = 0; step < KEPT_STEPS; step++) {
-            kept.steps[step].template put<2>(lines[step], warp);
+            shared.kept[step].template put<2>(lines[step], warp);
         }
         gb_bulk_fence();
         gb_named_barrier_wait(BARRIER, GB_CONSUMER_WARPS * GB_WARP); // every warp's terms are there
@@ -174,33 +178,9 @@ template <bool KeepsColumns> class gb_tf32_sums {
         gb_wgmma_commit();
     }
 
-    // Writing the parts' sums and reading them again takes as long as several steps. So each block
-    // of a pair takes one of every lane's two rows, and the other block sends it its sums for that.
-    static __device__ __forceinline__ bool stores(const gb_stream_job<float> &job, int half)
+    static __device__ __forceinline__ bool stores(const gb_stream_job<float> &job, unsigned half)
     {
-        return !PAIRS_BLOCKS || !job.paired || half == blockIdx.x % 2;
-    }
-
-    static __device__ __forceinline__ void add_partners(float (&sums)[2][GB_LANE_COLUMNS],
-                                                        packet *memory)
-    {
-        constexpr int THREADS = GB_CONSUMER_WARPS * GB_WARP;
-        const unsigned own = blockIdx.x % 2;
-        packet *received = memory + threadIdx.x;
-        gb_cluster_sync<false>(); // the partner is done with its ring
-#pragma unroll
-        for (int c = 0; c < GB_LANE_COLUMNS; c += 4) {
-            const auto other = [&](int j) { return own ? sums[0][c + j] : sums[1][c + j]; };
-            gb_store_in_block(1 - own, received + c / 4 * THREADS,
-                              {other(0), other(1), other(2), other(3)});
-        }
-        gb_cluster_sync<true>(); // its sums have arrived
-#pragma unroll
-        for (int c = 0; c < GB_LANE_COLUMNS; c++) {
-            const float sum = received[c / 4 * THREADS].terms[c % 4];
-            sums[0][c] += sum; // the half that this block does not store may take any value
-            sums[1][c] += sum;
-        }
+        return !PAIRS_BLOCKS || !job.paired || half == gb_block_pair::own_half();
     }
 
     // A misaligned row takes one value a store, and stores that each touch eight rows are several

@@ -52,12 +52,10 @@ template <typename Sums> class gb_stream_cursor {
     {
         gb_mbarrier_wait(&ring.emptied[stage], parity ^ 1);
         fetch(ring.stages[stage].rows, ring.stages[stage].columns);
-        if (!Stores) {
+        if (Copies) {
             gb_mbarrier_arrive_after_copies(&ring.filled[stage]);
-        } else {
-            if (Copies) {
-                gb_mbarrier_expect_copies(&ring.filled[stage]);
-            }
+        }
+        if (Stores) {
             gb_mbarrier_arrive(&ring.filled[stage]);
         }
         advance();
@@ -171,8 +169,15 @@ static __global__ void __launch_bounds__(GB_PIPELINE_THREADS, 1)
     auto &ring = gb_shared_memory<gb_stream_ring<Sums>>();
     gb_await_earlier_kernels(false);
     if (threadIdx.x < ring.STAGES) {
-        gb_mbarrier_init(&ring.filled[threadIdx.x], GB_WARPGROUP);
+        // A producer that both copies and stores arrives for each.
+        const bool both = gb_step_shares<Sums, false>::IN_REGISTERS && !job.rows.are_halves();
+        gb_mbarrier_init(&ring.filled[threadIdx.x], (both ? 2 : 1) * GB_WARPGROUP);
         gb_mbarrier_init(&ring.emptied[threadIdx.x], GB_CONSUMER_WARPS * GB_WARP);
+    }
+    if constexpr (Sums::PAIRS_BLOCKS) {
+        if (job.paired) {
+            ring.scratch.pair.meet();
+        }
     }
     // Usually no tile is wanted again, which all threads together find out at once.
     bool wanted = !job.wanted;

@@ -68,6 +68,7 @@ static void assert_full(sandbox *box, const char *sections)
 #define IN_F16 TUNED("precision = f16") TUNED("method = twice")
 #define MIRRORED(keys)                                                                             \
     "[mirrored]\n" KNN keys TUNED("precision = f16, int8") TUNED("method = mirrored") "\n"
+#define ASSIGNED "[assigned]\n" KNN "k = 1\nqueries = queries.h5:/queries\ntensor.method = assign\n"
 
 // Every method that a large search with queries can take, and both precisions.
 #define EACH_WAY(keys) "[int8]\n" KNN keys IN_INT8 "\n[f16]\n" KNN keys IN_F16 "\n"
@@ -78,7 +79,8 @@ static void assert_self_search(sandbox *box, element_rule *rule)
     const char *searches = EACH_WAY("k = 5") MIRRORED("k = 5");
     const char *stream = "[stream]\n" KNN "k = 5\nm = 9" TUNED("method = stream");
     const char *count = COUNT "metric = euclidean\nradius = 0.03, 3\ninclusive = yes\n";
-    assert_full(box, sandbox_format(box, "%s%s%s", searches, count, stream));
+    write_points(box, "queries", rule);
+    assert_full(box, sandbox_format(box, "%s%s%s%s", searches, ASSIGNED, count, stream));
 }
 
 // Zeros put the centre at the origin. The other rows lie just past halfway between two f16 values,
@@ -99,7 +101,7 @@ static void worst_rounding_loses_no_neighbour(void **state)
 {
     write_points(*state, "x", rounds_up);
     write_points(*state, "queries", rounds_down);
-    assert_full(*state, EACH_WAY("k = 5\nqueries = queries.h5:/queries"));
+    assert_full(*state, EACH_WAY("k = 5\nqueries = queries.h5:/queries") ASSIGNED);
 }
 
 // Rows 0 to 7 are clamped, and their neighbours are one another. Some others are flushed to zero.

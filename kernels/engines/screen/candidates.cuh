@@ -1,4 +1,4 @@
-// Walks over what the scans left for one query. Some threads share a walk, and need not be in step.
+// Walks over what the scans left for one query. Whole warps share a walk.
 #ifndef GB_SCREEN_CANDIDATES_CUH
 #define GB_SCREEN_CANDIDATES_CUH
 
@@ -11,11 +11,12 @@ struct gb_record_rows {
     uint32_t mask;
 };
 
-// The candidates in some tiles whose keys are at most a limit.
+// The candidates in some tiles whose keys are from `lowest` to `limit`.
 struct gb_record_walk {
     gb_tile_range tiles;
     uint32_t limit;
     int thread, threads;
+    uint32_t lowest = 0;
 };
 
 // A thread loads this many pieces of four seeds, far apart, before it looks at any.
@@ -35,7 +36,7 @@ static __device__ __forceinline__ void gb_load_seeds(gb_seed_piece (&pieces)[GB_
 }
 
 // Calls visit(candidates) for each seed. With `and_the_rest`, the other rows that the seed stands
-// for follow if their runner-up is within the limit too, under GB_NO_KEY.
+// for come with it if their runner-up is within the limit too, whatever the walk's lowest key.
 template <typename Visit>
 static __device__ __forceinline__ void gb_visit_seeds(const gb_screen &screen,
                                                       const gb_query &query, gb_record_walk walk,
@@ -63,9 +64,9 @@ static __device__ __forceinline__ void gb_visit_seeds(const gb_screen &screen,
             const bool rest = and_the_rest && screen.runners_up[query.slot][place] <= limit;
             const int record = own.begin * GB_TILE_RECORDS + (fine ? place / GB_FINE_SEEDS : place);
             const uint32_t part = fine ? ((1u << PART) - 1) << place % GB_FINE_SEEDS * PART : ~0u;
-            visit(gb_record_rows{seed, record, mask});
-            if (rest) {
-                visit(gb_record_rows{GB_NO_KEY, record, part & ~mask});
+            const uint32_t rows = (seed >= walk.lowest ? mask : 0) | (rest ? part & ~mask : 0);
+            if (rows != 0) {
+                visit(gb_record_rows{seed, record, rows});
             }
         }
     }
@@ -95,130 +96,162 @@ static inline __device__ const gb_marks *gb_list_of(const gb_screen &screen, con
     return screen.marks[query.slot] + first_tile * GB_TILE_RECORDS;
 }
 
-// The value of the lowest bit that is set. An index would move the values out of their registers.
-template <typename Value>
-static __device__ __forceinline__ Value gb_lowest_of(const Value (&values)[4], unsigned bits)
-{
-    return bits & 1   ? Value(values[0])
-           : bits & 2 ? Value(values[1])
-           : bits & 4 ? Value(values[2])
-                      : Value(values[3]);
-}
-
-// Calls visit(candidates) for each record with marks. The threads spread over the runs, so that the
-// loads of many short lists are in flight together.
-template <typename Visit>
-static __device__ __forceinline__ void gb_visit_runs(const gb_screen &screen, const gb_query &query,
-                                                     gb_record_walk walk, Visit visit)
-{
-    constexpr int LOADS = 4, LEAST_SHARING = 4, ROUNDS_AHEAD = 3;
-    const gb_runs runs = gb_runs_of(screen, query, walk.tiles);
-    const int shift =
-        31 - __clz(max(static_cast<unsigned>(walk.threads) / max(runs.count, 1), LEAST_SHARING));
-    const int sharing = 1 << shift, lists = walk.threads >> shift; // that are walked at once
-    for (int run = walk.thread >> shift; run < runs.count && walk.thread < lists << shift;
-         run += lists) {
-        const gb_marks *list = gb_list_of(screen, query, runs.first + run);
-        const int first_record = (runs.first + run) * screen.run_tiles * GB_TILE_RECORDS;
-        int count = runs.tallies[run].marked_records;
-        const auto take = [&](gb_marks marks) {
-            const int record = first_record + gb_marks_record(marks);
-            const int tile = static_cast<unsigned>(record) / GB_TILE_RECORDS;
-            if (walk.tiles.holds(tile)) {
-                visit(gb_record_rows{gb_marks_key(marks), record, marks.mask});
-            } else if (tile >= walk.tiles.end) {
-                count = 0; // a list is in the order of its tiles
-            }
-        };
-        for (int first = walk.thread & (sharing - 1); first < count; first += LOADS * sharing) {
-            // The threads that share a long list ask for a sector each of a later round.
-            const int ahead = first + ROUNDS_AHEAD * LOADS * sharing +
-                              (LOADS - 1) * (walk.thread & (sharing - 1));
-            if (ahead < count) {
-                gb_prefetch(list + ahead);
-            }
-            gb_marks loaded[LOADS];
-            unsigned within = 0;
-#pragma unroll
-            for (int i = 0; i < LOADS; i++) {
-                loaded[i] = list[min(first + i * sharing, count - 1)];
-                within |= first + i * sharing < count && gb_marks_key(loaded[i]) <= walk.limit
-                              ? 1u << i
-                              : 0;
-            }
-            for (; within != 0; within &= within - 1) {
-                take(gb_lowest_of(loaded, within));
-            }
-        }
-    }
-}
-
 static inline __device__ gb_positions gb_received_share(const gb_screen &screen,
                                                         const gb_query &query)
 {
     return screen.mirror.shares ? screen.mirror.shares[query.slot] : gb_positions{};
 }
 
-// Likewise, and then for the marks in a share of those received. With a mirror most marks may lie
-// in one run, since the rows with the least bounds are near to many. So the threads take the lists
-// as if they were joined into one.
-template <typename Visit>
-static __device__ __forceinline__ void
-gb_visit_joined_marks(const gb_screen &screen, const gb_query &query, gb_record_walk walk,
-                      gb_positions share, Visit visit)
+// What a thread loads at a time: the marks from `first` on, as far as their list goes.
+struct gb_marks_piece {
+    static constexpr int MARKS = 4; // which fill a sector
+    const gb_marks *first;
+    int left;         // in the list; none or fewer if the piece is past the last
+    int first_record; // of the run, or -1 for marks that were received
+
+    __device__ __forceinline__ gb_record_rows rows_of(gb_marks marks) const
+    {
+        const bool received = first_record < 0;
+        return {gb_marks_key(marks),
+                received ? gb_position_record(marks.mask) : first_record + gb_marks_record(marks),
+                received ? 1u << gb_position_element(marks.mask) : marks.mask};
+    }
+};
+
+// Up to 32 lists, a lane each, cut into pieces and joined into one. Their lengths differ much: with
+// a mirror most marks may lie in one run, since the rows with the least bounds are near to many.
+// The lists are those of some runs, and then a share of the marks that were received.
+class gb_joined_marks {
+  public:
+    int pieces;
+
+    __device__ __forceinline__ gb_joined_marks(const gb_runs &all_runs, gb_positions received,
+                                               int first)
+        : runs(all_runs), share(received), first_list(first)
+    {
+        const int lane = threadIdx.x % GB_WARP, list = first_list + lane;
+        count = list < runs.count    ? runs.tallies[list].marked_records
+                : list == runs.count ? share.end - share.begin
+                                     : 0;
+        const int own = static_cast<unsigned>(count + MARKS - 1) / MARKS;
+        end = own;
+#pragma unroll
+        for (int gap = 1; gap < GB_WARP; gap *= 2) {
+            const int before = __shfl_up_sync(GB_ALL_LANES, end, gap);
+            end += lane >= gap ? before : 0;
+        }
+        begin = end - own;
+        pieces = __shfl_sync(GB_ALL_LANES, end, GB_WARP - 1);
+    }
+
+    // All lanes call this together.
+    __device__ __forceinline__ gb_marks_piece piece(const gb_screen &screen, const gb_query &query,
+                                                    int number) const
+    {
+        int lane = 0;
+#pragma unroll
+        for (int gap = GB_WARP / 2; gap > 0; gap /= 2) {
+            lane += __shfl_sync(GB_ALL_LANES, end, lane + gap - 1) <= number ? gap : 0;
+        }
+        const int place = (number - __shfl_sync(GB_ALL_LANES, begin, lane)) * MARKS;
+        const int left = __shfl_sync(GB_ALL_LANES, count, lane) - place;
+        const int list = first_list + lane, run = runs.first + list;
+        return list < runs.count
+                   ? gb_marks_piece{gb_list_of(screen, query, run) + place, left,
+                                    run * screen.run_tiles * GB_TILE_RECORDS}
+                   : gb_marks_piece{screen.mirror.received + share.begin + place, left, -1};
+    }
+
+  private:
+    static constexpr int MARKS = gb_marks_piece::MARKS;
+    const gb_runs runs;
+    const gb_positions share;
+    const int first_list;
+    int count, begin, end; // of the lane's list: its marks, and its pieces
+};
+
+// A short visit is worth repeating in the code for each mark of a piece.
+enum gb_visit_length { GB_SHORT_VISIT, GB_LONG_VISIT };
+
+template <gb_visit_length Length, typename Visit>
+static __device__ __forceinline__ void gb_visit_piece(gb_marks_piece piece, gb_record_walk walk,
+                                                      Visit visit)
 {
-    constexpr int LOADS = 4, RECEIVED = -1;
-    const gb_runs runs = gb_runs_of(screen, query, walk.tiles);
-    const int run_records = screen.run_tiles * GB_TILE_RECORDS;
-    int run = -1, count = 0, place = walk.thread;
-    while (run <= runs.count) {
-        gb_marks loaded[LOADS] = {};
-        int first_records[LOADS];
-        unsigned within = 0;
+    gb_marks loaded[gb_marks_piece::MARKS] = {};
+    unsigned within = 0;
 #pragma unroll
-        for (int i = 0; i < LOADS; i++, place += walk.threads) {
-#pragma unroll 1
-            while (place >= count && run <= runs.count) {
-                place -= count;
-                count =
-                    ++run < runs.count ? runs.tallies[run].marked_records : share.end - share.begin;
-            }
-            first_records[i] = run < runs.count ? (runs.first + run) * run_records : RECEIVED;
-            const gb_marks *list = run < runs.count ? screen.marks[query.slot] + first_records[i]
-                                                    : screen.mirror.received + share.begin;
-            if (run <= runs.count) {
-                loaded[i] = list[place];
-                within |= 1u << i;
-            }
+    for (int i = 0; i < piece.MARKS; i++) {
+        if (i < piece.left) {
+            loaded[i] = piece.first[i];
         }
+    }
+    const auto take = [&](gb_marks marks) {
+        const gb_record_rows found = piece.rows_of(marks);
+        if (walk.tiles.holds(static_cast<unsigned>(found.record) / GB_TILE_RECORDS)) {
+            visit(found);
+        }
+    };
 #pragma unroll
-        for (int i = 0; i < LOADS; i++) {
-            within &= gb_marks_key(loaded[i]) <= walk.limit ? ~0u : ~(1u << i);
+    for (int i = 0; i < piece.MARKS; i++) {
+        const uint32_t key = gb_marks_key(loaded[i]);
+        const bool wanted = (i < piece.left) & (key >= walk.lowest) & (key <= walk.limit);
+        if constexpr (Length == GB_LONG_VISIT) {
+            within |= wanted ? 1u << i : 0;
+        } else if (wanted) {
+            take(loaded[i]);
         }
-        for (; within != 0; within &= within - 1) {
-            const gb_marks marks = gb_lowest_of(loaded, within);
-            const int first = gb_lowest_of(first_records, within);
-            const gb_record_rows found =
-                first == RECEIVED
-                    ? gb_record_rows{gb_marks_key(marks), gb_position_record(marks.mask),
-                                     1u << gb_position_element(marks.mask)}
-                    : gb_record_rows{gb_marks_key(marks), first + gb_marks_record(marks),
-                                     marks.mask};
-            if (walk.tiles.holds(static_cast<unsigned>(found.record) / GB_TILE_RECORDS)) {
-                visit(found);
-            }
-        }
+    }
+    // An index would move the marks out of their registers.
+    for (; within != 0; within &= within - 1) {
+        take(within & 1   ? gb_marks(loaded[0])
+             : within & 2 ? gb_marks(loaded[1])
+             : within & 4 ? gb_marks(loaded[2])
+                          : gb_marks(loaded[3]));
     }
 }
 
-template <typename Visit>
-static __device__ __forceinline__ void
-gb_visit_marks(const gb_screen &screen, const gb_query &query, gb_record_walk walk, Visit visit)
+// Calls visit(candidates) for each record with marks, and for each mark in the share.
+template <gb_visit_length Length, typename Visit>
+static __device__ __forceinline__ void gb_visit_marks(const gb_screen &screen,
+                                                      const gb_query &query, gb_record_walk walk,
+                                                      gb_positions share, Visit visit)
 {
-    if (screen.mirror.shares) {
-        gb_visit_joined_marks(screen, query, walk, gb_received_share(screen, query), visit);
+    constexpr int ROUNDS_AHEAD = 4, FEW_ROUNDS = 8; // gb_fetch_marks has asked for short lists
+    const int lane = threadIdx.x % GB_WARP;
+    const gb_runs runs = gb_runs_of(screen, query, walk.tiles);
+    int number = walk.thread;
+#pragma unroll 1
+    for (int first = 0; first < runs.count + (share.begin < share.end); first += GB_WARP) {
+        const gb_joined_marks lists(runs, share, first);
+        const bool prefetches =
+            Length == GB_SHORT_VISIT && lists.pieces > FEW_ROUNDS * walk.threads;
+#pragma unroll 1
+        for (int ahead = number + walk.threads; number - lane < lists.pieces;
+             number += walk.threads) {
+#pragma unroll 1
+            for (; prefetches && ahead <= number + ROUNDS_AHEAD * walk.threads;
+                 ahead += walk.threads) {
+                const gb_marks_piece later = lists.piece(screen, query, ahead);
+                if (later.left > 0) {
+                    gb_prefetch(later.first);
+                }
+            }
+            gb_visit_piece<Length>(lists.piece(screen, query, number), walk, visit);
+        }
+        number -= gb_round_up(lists.pieces, GB_WARP);
+    }
+}
+
+// A query's candidates, whichever way it was scanned.
+template <bool Marks, gb_visit_length Length = GB_LONG_VISIT, typename Visit>
+static __device__ __forceinline__ void gb_visit_scanned(const gb_screen &screen,
+                                                        const gb_query &query, gb_record_walk walk,
+                                                        bool and_the_rest, Visit visit)
+{
+    if constexpr (Marks) {
+        gb_visit_marks<Length>(screen, query, walk, gb_received_share(screen, query), visit);
     } else {
-        gb_visit_runs(screen, query, walk, visit);
+        gb_visit_seeds(screen, query, walk, and_the_rest, visit);
     }
 }
 
@@ -238,18 +271,6 @@ static inline __device__ int gb_fetch_marks(const gb_screen &screen, const gb_qu
     }
     const gb_positions share = gb_received_share(screen, query);
     return __reduce_add_sync(GB_ALL_LANES, marked) + share.end - share.begin;
-}
-
-// All that a query must measure, whichever way it was scanned.
-template <typename Visit>
-static __device__ __forceinline__ void
-gb_visit_scanned(const gb_screen &screen, const gb_query &query, gb_record_walk walk, Visit visit)
-{
-    if (screen.marks.data) {
-        gb_visit_marks(screen, query, walk, visit);
-    } else {
-        gb_visit_seeds(screen, query, walk, true, visit);
-    }
 }
 
 #endif

@@ -84,9 +84,9 @@ static __global__ void __launch_bounds__(GB_MAX_RANK_WARPS *GB_WARP, 1)
     const int most =
         max(static_cast<int>(screen.task.search.points) / DIRECT_SPEED_UP, gb_most_rows(screen));
     int inside = 0;
-    const bool done = gb_fetch_marks(screen, query) <= most && queue.drain(0, GB_NO_KEY, most, [&] {
-        inside += take_inside(queue, radius);
-    });
+    const bool done = gb_fetch_marks(screen, query) <= most &&
+                      queue.template drain<true>(0, GB_NO_KEY, most,
+                                                 [&] { inside += take_inside(queue, radius); });
     if (done) {
         inside -= inside_window(queue, radius);
         const gb_runs runs = gb_runs_of(screen, query);

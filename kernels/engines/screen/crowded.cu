@@ -3,7 +3,8 @@
 // block measures the union of a group's candidates by the direct loop, which shares each row among
 // them all. At worst that is a brute-force search.
 //
-// Where groups are few, each is cut into slices of x, and the last to finish merges their lists.
+// Where groups are few, each is cut into slices of x, and the last to finish merges their lists. A
+// slice that starts late keeps no row beyond the k-th of one that has finished.
 #include "engines/screen/group.cuh"
 
 #include <cub/block/block_scan.cuh>
@@ -160,14 +161,17 @@ unite_candidates(group_state<Real> &group, const gb_screen &screen, gb_tile_rang
     const int lane = threadIdx.x % GB_WARP;
     for (int i = threadIdx.x / GB_WARP; i < group.members; i += CROWD_THREADS / GB_WARP) {
         const gb_query query = group.queries[i];
+        const gb_record_walk walk = {window, group.limits[i], lane, GB_WARP};
         if (group.whole_spans) {
             const gb_tile_range tiles = gb_span_tiles(query.span).within(window);
             for (int record = tiles.begin * GB_TILE_RECORDS + lane;
                  record < tiles.end * GB_TILE_RECORDS; record += GB_WARP) {
                 unite({.record = record, .mask = ~0u});
             }
+        } else if (screen.marks.data) {
+            gb_visit_scanned<true, GB_SHORT_VISIT>(screen, query, walk, true, unite);
         } else {
-            gb_visit_scanned(screen, query, {window, group.limits[i], lane, GB_WARP}, unite);
+            gb_visit_scanned<false>(screen, query, walk, true, unite);
         }
     }
     __syncthreads(); // and is now whole
@@ -217,22 +221,23 @@ static __device__ gb_neighbour<Real> *list_of(const gb_screen &screen, int place
 
 template <typename Real>
 static __device__ void start_group(group_state<Real> &group, const gb_screen &screen,
-                                   gb_screen_batch batch, const gb_crowded_query *members,
-                                   int count, int place)
+                                   gb_screen_batch batch, gb_crowded_query *members, int count,
+                                   int place)
 {
     static_assert(GB_CROWD_QUERIES == GB_WARP);
     __syncthreads(); // the last piece is done with the state
     if (threadIdx.x < GB_CROWD_QUERIES) {
         const int member = threadIdx.x;
-        const gb_crowded_query listed = members[min(member, count - 1)];
+        gb_crowded_query &listed = members[min(member, count - 1)];
         const gb_query query = gb_query_of(screen, batch, listed.slot);
         const gb_tile_range own = gb_span_tiles(query.span);
         const gb_tile_range all = {__reduce_min_sync(GB_ALL_LANES, own.begin),
                                    __reduce_max_sync(GB_ALL_LANES, own.end)};
         group.queries[member] = query;
         group.limits[member] = listed.limit;
-        group.lists[member] = {list_of<Real>(screen, place, member), gb_no_neighbour<Real>(),
-                               screen.task.k};
+        const Real reach = gb_key_distance<Real>(atomicOr(&listed.reach, 0));
+        group.lists[member] = {
+            list_of<Real>(screen, place, member), {reach, INT32_MAX}, screen.task.k};
         if (member == 0) {
             group.waiting_count = 0;
             group.members = count;
@@ -279,13 +284,16 @@ static __device__ void merge_lists(gb_topk<Real> *list, const gb_screen &screen,
 
 template <typename Real>
 static __device__ __noinline__ void finish_group(group_state<Real> &group, const gb_screen &screen,
-                                                 gb_screen_batch batch, int number, int slices,
-                                                 int slice)
+                                                 gb_screen_batch batch, gb_crowded_query *members,
+                                                 int number, int slices, int slice)
 {
     const int first = threadIdx.x / GB_WARP * WARP_QUERIES;
     const int end = min(first + WARP_QUERIES, group.members);
     for (int member = first; member < end; member++) {
         close_list(&group.lists[member]);
+        if (threadIdx.x % GB_WARP == 0) {
+            atomicMin(&members[member].reach, gb_distance_key(group.lists[member].limit.distance));
+        }
     }
     if (slices > 1) {
         __threadfence();
@@ -344,9 +352,9 @@ static __global__ void __launch_bounds__(CROWD_THREADS, CROWD_BLOCKS)
     for (int piece = blockIdx.x; piece < groups * slices;
          piece = next_piece(&batch.counters->pieces_taken[list])) {
         const int number = piece % groups, slice = piece / groups;
-        const gb_crowded_query *members = needs_grouping(batch)
-                                              ? screen.crowd.grouped + number * GB_CROWD_QUERIES
-                                              : screen.crowd.found[list];
+        gb_crowded_query *members = needs_grouping(batch)
+                                        ? screen.crowd.grouped + number * GB_CROWD_QUERIES
+                                        : screen.crowd.found[list];
         start_group(group, screen, batch, members,
                     min(count - number * GB_CROWD_QUERIES, GB_CROWD_QUERIES),
                     slices > 1 ? number * slices + slice : blockIdx.x);
@@ -356,7 +364,7 @@ static __global__ void __launch_bounds__(CROWD_THREADS, CROWD_BLOCKS)
         };
         measure_slice<Storage>(group, screen, {edge(slice), edge(slice + 1)});
         if (screen.method != GB_SCREEN_COUNT) {
-            finish_group(group, screen, batch, number, slices, slice);
+            finish_group(group, screen, batch, members, number, slices, slice);
         }
     }
 }

@@ -62,6 +62,32 @@ static __device__ __forceinline__ Element *gb_kept_address(const gb_matrix<Eleme
     return matrix.data + __shfl_sync(GB_ALL_LANES, row * matrix.stride + col, 0, GB_TILE_RECORDS);
 }
 
+template <int Count>
+static __device__ __forceinline__ uint32_t gb_least_key(const uint32_t (&keys)[Count])
+{
+    uint32_t least = min(keys[0], keys[1]);
+#pragma unroll
+    for (int i = 2; i < Count; i += 2) {
+        least = __vimin3_u32(least, keys[i], keys[i + 1]);
+    }
+    return least;
+}
+
+// The second least of distinct keys. Taken from the least, the others wrap round to the top, and
+// the nearest of them comes highest. The subtractions are multiplications, as in gb_first_sum.
+template <int Count>
+static __device__ __forceinline__ uint32_t gb_next_key(const uint32_t (&keys)[Count],
+                                                       uint32_t least, int minus_one)
+{
+    const auto gap = [&](int i) { return keys[i] * minus_one + least; };
+    uint32_t highest = max(gap(0), gap(1));
+#pragma unroll
+    for (int i = 2; i < Count; i += 2) {
+        highest = __vimax3_u32(highest, gap(i), gap(i + 1));
+    }
+    return least - highest;
+}
+
 // Keeps the nearest of each of Seeds equal parts of a record. The level is the query's norm, so a
 // sum is minus half of the squared distance.
 template <typename Number, int Seeds, bool RunnersUp = false> struct gb_keep_seeds {
@@ -85,25 +111,22 @@ template <typename Number, int Seeds, bool RunnersUp = false> struct gb_keep_see
 
     template <bool Folded>
     static __device__ __forceinline__ summary reduce(const Sum (&sums)[GB_RECORD_ELEMENTS],
-                                                     Sum base)
+                                                     Sum base, int minus_one)
     {
         // A constant that no folded sum reaches stands in for the base until the least is found.
         constexpr Sum ceiling = Folded ? 1 << 23 : 0;
         constexpr int part = GB_RECORD_ELEMENTS / Seeds;
-        gb_piece<uint32_t, Seeds> seeds, runners_up;
+        gb_piece<uint32_t, Seeds> seeds, runners_up = {};
 #pragma unroll
-        for (int element = 0; element < GB_RECORD_ELEMENTS; element += 2) {
-            const uint32_t even = gb_seed_of(sums[element] - ceiling, element);
-            const uint32_t odd = gb_seed_of(sums[element + 1] - ceiling, element + 1);
-            uint32_t &least = seeds.values[element / part];
-            uint32_t &runner_up = runners_up.values[element / part];
-            if (element % part == 0) {
-                least = min(even, odd);
-                runner_up = max(even, odd);
-            } else if (RunnersUp) {
-                gb_keep_two(least, runner_up, even, odd);
-            } else {
-                least = __vimin3_u32(least, even, odd);
+        for (int i = 0; i < Seeds; i++) {
+            uint32_t keys[part];
+#pragma unroll
+            for (int j = 0; j < part; j++) {
+                keys[j] = gb_seed_of(sums[i * part + j] - ceiling, i * part + j);
+            }
+            seeds.values[i] = gb_least_key(keys);
+            if constexpr (RunnersUp) {
+                runners_up.values[i] = gb_next_key(keys, seeds.values[i], minus_one);
             }
         }
         if constexpr (Folded) {
@@ -185,7 +208,7 @@ template <typename Number, bool Counting = false> struct gb_keep_marks {
 
     template <bool Folded>
     static __device__ __forceinline__ summary reduce(const Sum (&sums)[GB_RECORD_ELEMENTS],
-                                                     Sum base)
+                                                     Sum base, int)
     {
         const int32_t low = gb_largest_sum(sums), high = gb_largest_sum(sums + GB_HALF_RECORD);
         const int32_t least = gb_sum_bits(base);

@@ -48,7 +48,9 @@ static bool folds_norms(const gb_screen &screen)
 static void carve_queries(gb_screen *screen, bool rounded, gb_carver *carver)
 {
     const gb_screen_task &task = screen->task;
-    screen->queries = task.self ? screen->x : carve_points(task, task.queries, rounded, carver);
+    screen->queries = task.self
+                          ? screen->x
+                          : carve_points(task, task.queries, rounded && !screen->assigns, carver);
     const int64_t count = rounded ? task.queries.rows : 0;
     screen->query_norms = gb_carve<uint32_t>(carver, count);
     if (screen->byte_rows_limit > 0) {
@@ -110,10 +112,14 @@ static void carve_batch(gb_screen *screen, const gb_hardware *hardware, gb_carve
         screen->thresholds = gb_carve<uint32_t>(carver, bounded);
         screen->certain_excesses = gb_carve<float>(carver, queries);
     }
+    if (screen->assigns) {
+        screen->unassigned = gb_carve<int32_t>(carver, queries);
+    }
     // A team reads all of a query's seeds for each neighbour.
-    if (screen->method == GB_SCREEN_ONCE && task.k <= GB_TEAM_NEIGHBOURS &&
-        task.search.theiler < 0 && !task.classes && seeds > 2 * GB_TEAM_NEIGHBOURS &&
-        seeds * task.k <= 1024 && screen->rank_warps == 1) {
+    const bool suits_teams = screen->method == GB_SCREEN_ONCE && task.k <= GB_TEAM_NEIGHBOURS &&
+                             task.search.theiler < 0 && !task.classes && seeds * task.k <= 1024 &&
+                             screen->rank_warps == 1;
+    if (suits_teams || screen->assigns) {
         screen->unsettled = gb_carve<int32_t>(carver, queries);
     }
 }

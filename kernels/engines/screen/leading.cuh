@@ -6,12 +6,16 @@
 #include "engines/screen/queue.cuh"
 
 // A key that from k to `most` of the keys reach, or more if they tie. GB_NO_KEY if there are too
-// few. A warp finds it by bisection.
-template <typename Key>
+// few. A warp finds it by bisection, and a lane holds so many of the keys in registers.
+template <int Held, typename Key>
 static __device__ __forceinline__ uint32_t gb_kth_key(int k, int most, int count, Key key_at)
 {
     const int lane = threadIdx.x % GB_WARP;
-    const uint32_t own = lane < count ? key_at(lane) : GB_NO_KEY;
+    uint32_t held[Held];
+#pragma unroll
+    for (int i = 0; i < Held; i++) {
+        held[i] = i * GB_WARP + lane < count ? key_at(i * GB_WARP + lane) : GB_NO_KEY;
+    }
     uint32_t low = count < k ? GB_NO_KEY : 0, high = GB_NO_KEY;
     while (low < high) {
         const uint32_t middle = low + (high - low) / 2;
@@ -22,9 +26,12 @@ static __device__ __forceinline__ uint32_t gb_kth_key(int k, int most, int count
             inside = key <= middle ? max(inside, key) : inside;
             outside = key <= middle ? outside : min(outside, key);
         };
-        tally(own);
+#pragma unroll
+        for (const uint32_t key : held) {
+            tally(key);
+        }
 #pragma unroll 1
-        for (int i = GB_WARP + lane; i < count; i += 3 * GB_WARP) {
+        for (int i = Held * GB_WARP + lane; i < count; i += 3 * GB_WARP) {
             tally(key_at(i));
             tally(i + GB_WARP < count ? key_at(i + GB_WARP) : GB_NO_KEY);
             tally(i + 2 * GB_WARP < count ? key_at(i + 2 * GB_WARP) : GB_NO_KEY);
@@ -40,32 +47,13 @@ static __device__ __forceinline__ uint32_t gb_kth_key(int k, int most, int count
     return high;
 }
 
-// No less than the k-th least distance among some neighbours. In f64 it goes by the high words.
+// No less than the k-th least distance among some neighbours.
 template <typename Real>
 static __device__ __forceinline__ Real gb_kth_distance(int k, const gb_neighbour<Real> *neighbours,
                                                        int count)
 {
-    constexpr bool single = std::is_same_v<Real, float>;
-    const auto key = [&](int i) -> uint32_t {
-        const Real distance = neighbours[i].distance;
-        return gb_ordered_bits(single ? __float_as_int(distance) : __double2hiint(distance)) ^
-               INT32_MIN;
-    };
-    const int bits = gb_ordered_bits(gb_kth_key(k, k, count, key) ^ INT32_MIN);
-    const Real kth = single ? __int_as_float(bits) : __hiloint2double(bits, bits < 0 ? 0 : -1);
-    return fmin(kth, static_cast<Real>(INFINITY));
-}
-
-// Calls visit for each seed, or for each record with marks.
-template <bool Marks, typename Visit>
-static __device__ __forceinline__ void
-gb_visit_leaders(const gb_screen &screen, const gb_query &query, uint32_t limit, Visit visit)
-{
-    if constexpr (Marks) {
-        gb_visit_marks(screen, query, gb_block_walk(limit), visit);
-    } else {
-        gb_visit_seeds(screen, query, gb_block_walk(limit), false, visit);
-    }
+    const auto key = [&](int i) { return gb_distance_key(neighbours[i].distance); };
+    return gb_key_distance<Real>(gb_kth_key<1>(k, k, count, key));
 }
 
 // Deals the keys into a power of two of buckets, each of which keeps its least.
@@ -78,8 +66,15 @@ gb_fill_buckets(uint32_t *buckets, int count, const gb_screen &screen, const gb_
     // The rows of a window, or those beside a span, could spoil many buckets.
     const bool checked =
         screen.task.search.theiler > 0 || screen.task.classes || screen.task.search.chunks > 1;
-    if (Marks || checked || seeds < GB_SEED_LOADS * count) {
-        gb_visit_leaders<Marks>(screen, query, GB_NO_KEY, [&](gb_record_rows found) {
+    const gb_record_walk all = gb_block_walk(GB_NO_KEY);
+    if (Marks && !checked) {
+        gb_visit_scanned<Marks, GB_SHORT_VISIT>(screen, query, all, false, [&](auto found) {
+            atomicMin(&buckets[found.record & (count - 1)], found.key);
+        });
+        return;
+    }
+    if (checked || seeds < GB_SEED_LOADS * count) {
+        gb_visit_scanned<Marks>(screen, query, all, false, [&](gb_record_rows found) {
             const int element = __ffs(found.mask) - 1;
             const int place = Marks || screen.record_seeds == 1
                                   ? found.record
@@ -133,9 +128,11 @@ static __device__ __forceinline__ gb_leading<Real> gb_measure_leading(gb_row_que
     __syncthreads(); // and now full
     const auto bucket = [&](int i) { return buckets[i]; };
     const uint32_t limit = gb_from_first_warp([&] {
-        return min(gb_kth_key(wanted, wanted + wanted / 8 + 1, count, bucket), GB_NO_KEY - 1);
+        return min(gb_kth_key<4>(wanted, wanted + wanted / 8 + 1, count, bucket), GB_NO_KEY - 1);
     });
-    queue.gather([&](auto add) { gb_visit_leaders<Marks>(screen, queue.query, limit, add); });
+    queue.gather([&](auto add) {
+        gb_visit_scanned<Marks>(screen, queue.query, gb_block_walk(limit), false, add);
+    });
     // Many may tie at the limit, and then some of them do as well as all.
     queue.measure(min(queue.offered, min(2 * wanted + GB_WARP, screen.queue_rows)));
     return {limit, gb_from_first_warp(

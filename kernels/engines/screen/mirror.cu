@@ -9,17 +9,15 @@
 
 constexpr int INBOX_THREADS = GB_INBOX_QUERIES * GB_WARP;
 
-// Keys rise with the bounds. A bound in f64 has all of its low word set, unless it is infinite.
 static __device__ uint32_t key_of(const gb_screen &screen, double bound)
 {
-    return screen.task.x.type == GB_F64 ? __double2hiint(bound)
-                                        : __float_as_uint(static_cast<float>(bound));
+    return screen.task.x.type == GB_F64 ? gb_distance_key(bound) : gb_distance_key<float>(bound);
 }
 
 static __device__ double bound_of(const gb_screen &screen, uint32_t key)
 {
-    return screen.task.x.type == GB_F64 ? fmin(__hiloint2double(key, -1), double{INFINITY})
-                                        : __uint_as_float(key);
+    return screen.task.x.type == GB_F64 ? gb_key_distance<double>(key)
+                                        : gb_key_distance<float>(key);
 }
 
 static __device__ bool is_hidden(const gb_screen &screen, int position)
@@ -176,7 +174,7 @@ static __device__ void send(const gb_screen &screen, const gb_query &query, gb_t
         gb_score_least_headroom(gb_margin_of(screen, query), screen.bounds[query.slot]));
     const gb_record_walk walk = {tiles, GB_NO_KEY, static_cast<int>(threadIdx.x) % GB_WARP,
                                  GB_WARP};
-    gb_visit_joined_marks(screen, query, walk, {}, [&](gb_record_rows found) {
+    gb_visit_marks<GB_LONG_VISIT>(screen, query, walk, {}, [&](gb_record_rows found) {
         const float gap = fmaxf(__fsub_rd(headroom, gb_marks_excess(found.key)), 0);
         for (; found.mask != 0; found.mask &= found.mask - 1) {
             const unsigned other = gb_element_position(found.record, __ffs(found.mask) - 1);

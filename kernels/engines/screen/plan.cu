@@ -52,6 +52,10 @@ static bool can_serve(gb_screen_method method, const gb_screen_task &task,
                gb_screen_stream_bytes(task) <= hardware->shared_bytes;
     case GB_SCREEN_ONCE: // its sums would start at the level of an inner product
         return task.metric != GB_INNER_PRODUCT && !(task.index_bytes > 0 && index_byte_rows(task));
+    case GB_SCREEN_ASSIGN:
+        return can_serve(GB_SCREEN_ONCE, task, hardware) && task.scanner->assign && task.k == 1 &&
+               !task.self && task.search.theiler < 0 && task.metric != GB_COSINE &&
+               task.x.type != GB_F64 && task.x.cols <= GB_ASSIGN_COLUMNS;
     default:
         return method != GB_SCREEN_BY_SHAPE;
     }
@@ -65,7 +69,9 @@ static gb_screen_method choose_method(const gb_screen_task &task, const gb_hardw
         return GB_SCREEN_COUNT;
     }
     if (can_serve(task.method, task, hardware)) {
-        return task.method == GB_SCREEN_MIRRORED ? GB_SCREEN_TWICE : task.method;
+        return task.method == GB_SCREEN_MIRRORED ? GB_SCREEN_TWICE
+               : task.method == GB_SCREEN_ASSIGN ? GB_SCREEN_ONCE
+                                                 : task.method;
     }
     const int64_t points = task.search.points, records = points / GB_RECORD_ELEMENTS;
     // A warp measures 8 rows of 128 columns in a round, and 16 rounds take as long as a screen.
@@ -82,7 +88,8 @@ static gb_screen_method choose_method(const gb_screen_task &task, const gb_hardw
         return GB_SCREEN_STREAM;
     }
     const bool little_work = points <= 3 << 13 || task.pairs() <= 0x1p26;
-    const bool enough = records * (points <= 1 << 13 ? GB_FINE_SEEDS : 1) >= 8 * task.k;
+    const bool enough =
+        task.k == 1 || records * (points <= 1 << 13 ? GB_FINE_SEEDS : 1) >= 8 * task.k;
     const bool once =
         little_work && enough && !task.classes && can_serve(GB_SCREEN_ONCE, task, hardware);
     return once ? GB_SCREEN_ONCE : GB_SCREEN_TWICE;
@@ -154,6 +161,21 @@ static void plan_single_scan(gb_screen *screen)
     screen->record_seeds = scarce && screen->method == GB_SCREEN_ONCE ? GB_FINE_SEEDS : 1;
 }
 
+// A block that assigns scans all tiles for its strip, so too few strips would leave others idle.
+// Times are in tiles, and the stages that it saves take about as long as ten.
+static void plan_assignment(gb_screen *screen, const gb_hardware *hardware)
+{
+    const gb_screen_task &task = screen->task;
+    const int64_t strips = gb_ceil_div(task.queries.rows, GB_TILE_QUERIES);
+    const int64_t tiles = gb_ceil_div(task.search.points, GB_TILE_POSITIONS);
+    const bool pays =
+        task.method == GB_SCREEN_BY_SHAPE &&
+        gb_round_up(strips, hardware->processors) * (tiles + 3) <= strips * (tiles + 10);
+    screen->assigns = screen->method == GB_SCREEN_ONCE &&
+                      can_serve(GB_SCREEN_ASSIGN, task, hardware) &&
+                      (pays || task.method == GB_SCREEN_ASSIGN);
+}
+
 // A query gets more warps where queries are too few to fill the device, or their queues too long
 // for many to share a multiprocessor.
 static void plan_blocks(gb_screen *screen, const gb_hardware *hardware)
@@ -199,6 +221,7 @@ static gb_screen plan_method(const gb_screen_task &task, const gb_hardware *hard
         plan_mirror(&screen);
     } else if (screen.method != GB_SCREEN_COUNT) {
         plan_single_scan(&screen);
+        plan_assignment(&screen, hardware);
     }
     plan_blocks(&screen, hardware);
     screen.byte_rows_limit = byte_rows_limit(screen);

@@ -45,6 +45,22 @@ static __device__ __forceinline__ Real gb_closed_sum(const gb_screen_task &task,
                                     : fmin(sum, Real{4});
 }
 
+// A word that rises with a closed sum. In f64 it has the high word alone.
+template <typename Real> static __device__ __forceinline__ uint32_t gb_distance_key(Real sum)
+{
+    constexpr bool single = std::is_same_v<Real, float>;
+    return gb_ordered_bits(single ? __float_as_int(sum) : __double2hiint(sum)) ^ INT32_MIN;
+}
+
+// The greatest closed sum with a key. It is infinite for all keys beyond that of infinity.
+template <typename Real> static __device__ __forceinline__ Real gb_key_distance(uint32_t key)
+{
+    constexpr bool single = std::is_same_v<Real, float>;
+    const int bits = gb_ordered_bits(key ^ INT32_MIN);
+    const Real sum = single ? __int_as_float(bits) : __hiloint2double(bits, bits < 0 ? 0 : -1);
+    return fmin(sum, static_cast<Real>(INFINITY));
+}
+
 template <typename Real>
 static __device__ __forceinline__ Real gb_distance_of(const gb_screen_task &task, Real sum)
 {

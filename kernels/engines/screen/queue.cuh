@@ -33,9 +33,10 @@ template <typename Find> static __device__ __forceinline__ auto gb_from_first_wa
 }
 
 static inline __device__ gb_record_walk gb_block_walk(uint32_t limit,
-                                                      gb_tile_range tiles = {0, INT32_MAX})
+                                                      gb_tile_range tiles = {0, INT32_MAX},
+                                                      uint32_t lowest = 0)
 {
-    return {tiles, limit, static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x)};
+    return {tiles, limit, static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x), lowest};
 }
 
 // Those of the candidates that are in the span, and outside a window of more than one row. A window
@@ -122,19 +123,15 @@ template <typename Storage> struct gb_row_queue {
     // Measures all candidates with keys from `lowest` to `limit`, and calls keep(), which may take
     // entries out. If they do not fit, it empties the queue and takes all up to the limit, a few
     // tiles at a time. It gives up, and returns false, where they are more than `most`.
-    template <typename Keep>
+    template <bool Marks, typename Keep>
     __device__ __forceinline__ bool drain(uint32_t lowest, uint32_t limit, int most, Keep keep)
     {
         const gb_tile_range all = gb_span_tiles(query.span);
         for (int begin = all.begin, tiles = all.end - all.begin; begin < all.end;) {
             const int kept = begin == all.begin ? 0 : offered;
             gather([&](auto add) {
-                const gb_record_walk walk = gb_block_walk(limit, {begin, begin + tiles});
-                gb_visit_scanned(screen, query, walk, [&](gb_record_rows found) {
-                    if (found.key >= lowest) {
-                        add(found);
-                    }
-                });
+                const gb_record_walk walk = gb_block_walk(limit, {begin, begin + tiles}, lowest);
+                gb_visit_scanned<Marks>(screen, query, walk, true, add);
             });
             const int room = screen.queue_rows - kept, added = offered - kept;
             if (added <= room) {

@@ -43,6 +43,7 @@ static __device__ __forceinline__ void write_nearest(const gb_row_queue<Storage>
 }
 
 // The signature is the least hash of a candidate in the span's first tiles: a MinHash of their set.
+template <bool Marks>
 static __device__ __forceinline__ void leave_to_crowd(const gb_screen &screen,
                                                       gb_screen_batch batch, const gb_query &query,
                                                       uint32_t limit)
@@ -54,7 +55,7 @@ static __device__ __forceinline__ void leave_to_crowd(const gb_screen &screen,
     const gb_record_walk walk = {
         {first, first + SIGNATURE_TILES}, limit, static_cast<int>(threadIdx.x), GB_WARP};
     uint32_t signature = UINT32_MAX;
-    gb_visit_scanned(screen, query, walk, [&](gb_record_rows found) {
+    gb_visit_scanned<Marks>(screen, query, walk, true, [&](gb_record_rows found) {
         const uint32_t element = found.record * GB_RECORD_ELEMENTS + __ffs(found.mask);
         signature = min(signature, element * 0x9e3779b9u);
     });
@@ -86,9 +87,9 @@ static __device__ __forceinline__ void rank_query(gb_row_queue<Storage> queue,
                          : gb_seed_limit_of(screen, query, bound);
         });
     }
-    if (hopeless ||
-        !queue.drain(lowest, limit, gb_most_rows(screen), [&] { keep_within(queue, bound); })) {
-        leave_to_crowd(screen, batch, query, limit);
+    if (hopeless || !queue.template drain<Marks>(lowest, limit, gb_most_rows(screen),
+                                                 [&] { keep_within(queue, bound); })) {
+        leave_to_crowd<Marks>(screen, batch, query, limit);
     } else if (queue.measured >= k || !screen.guesses()) {
         write_nearest(queue);
     } else if (threadIdx.x == 0) {

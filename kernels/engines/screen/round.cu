@@ -52,6 +52,7 @@ static __device__ __forceinline__ row_sums round_row(const gb_screen &screen, gb
     constexpr int TERM_BYTES = Bytes ? 1 : 2, CORE_TERMS = sizeof(uint4) / TERM_BYTES;
     const bool products = screen.task.metric == GB_INNER_PRODUCT;
     row_sums sums = {};
+    char *const first_core = reinterpret_cast<char *>(packed.core_row<1>(place, 0));
     const auto round = [&](unsigned col, gb_row_piece<Real> piece) {
         const auto centre = frame.centred ? gb_piece_at<WIDTH>(screen.centre_as<Real>() + col)
                                           : gb_row_piece<Real>{};
@@ -63,14 +64,10 @@ static __device__ __forceinline__ row_sums round_row(const gb_screen &screen, gb
 #pragma unroll
         for (int j = 0; j < WIDTH; j++) {
             values[j] = gb_in_frame(piece.values[j], centre.values[j], frame.scale);
-            hash =
-                (hash + __float_as_uint(values[j] + 0.0f)) * 0x9e3779b9u; // the sum turns -0 to 0
-            hash ^= hash >> 15;
+            hash = __funnelshift_l(hash, hash, 13) * 0x9e3779b9u + __float_as_uint(values[j]);
         }
-        sums.hash += hash;
-        uint4 *core = packed.core_row<1>(place, col / CORE_TERMS * GB_CORE_TERMS);
-        round_piece<Bytes>(reinterpret_cast<char *>(core) + col % CORE_TERMS * TERM_BYTES, values,
-                           products, sums);
+        sums.hash += (hash ^ hash >> 15) * 0x85ebca6bu;
+        round_piece<Bytes>(first_core + gb_byte_offset(col * TERM_BYTES), values, products, sums);
     };
     gb_visit_pieces<Storage, LOADS>(screen.task, row, cols, packed.slabs * 2 * CORE_TERMS, round);
     return sums;
@@ -82,9 +79,13 @@ static __device__ void note_hash(const gb_screen &screen, int position, uint32_t
 {
     const gb_copy_table &table = screen.copies;
     const int rows = static_cast<int>(screen.task.x.rows);
-    hash += position / static_cast<int>(screen.task.search.points);
+    hash ^= hash >> 16;
+    if (screen.task.search.chunks > 1) {
+        hash += position / static_cast<int>(screen.task.search.points);
+    }
     table.hashes[position] = hash;
-    if (position % max(rows / (ORIGINALS_PER_SLOT * table.slots), 1) == 0) {
+    const int period = 1 << max(__clz(ORIGINALS_PER_SLOT * table.slots) - __clz(rows), 0);
+    if ((position & (period - 1)) == 0) {
         table.originals[hash & (table.slots - 1)] = position;
     }
 }
@@ -231,7 +232,8 @@ void gb_screen_round(const gb_screen &screen, const gb_call *call)
 {
     const int64_t positions = screen.indexed ? 0 : screen.x.halves.rows;
     const int64_t rows = positions + (screen.task.self ? 0 : screen.queries.halves.rows);
-    const int64_t blocks = blocks_for(screen.task, rows, call->hardware);
+    // The counters are cleared even if nothing is to be rounded.
+    const int64_t blocks = std::max<int64_t>(blocks_for(screen.task, rows, call->hardware), 1);
     gb_with_rows(screen.task, [&](auto storage) {
         const auto kernel = round_points<decltype(storage)>;
         if (screen.indexed) { // no stage comes before this one

@@ -16,10 +16,11 @@ constexpr int GB_MAX_SCALE_EXPONENT = std::numeric_limits<Real>::max_exponent - 
 
 template <typename Real> constexpr double GB_ROUNDOFF = std::numeric_limits<Real>::epsilon() / 2;
 
+// Adding 0 turns -0 into 0, so that rows which compare equal get the same bits.
 template <typename Real>
 static __device__ __forceinline__ float gb_in_frame(Real value, Real centre, Real scale)
 {
-    return static_cast<float>((value - centre) * scale);
+    return static_cast<float>(fma(value - centre, scale, Real{0}));
 }
 
 static __device__ __forceinline__ float gb_clamp_byte(float value)
@@ -47,6 +48,16 @@ static __device__ __forceinline__ uint32_t gb_round_halves(float first, float se
     const float high = __half2float(__ushort_as_half(static_cast<uint16_t>(bits >> 16)));
     squares = fmaf(high, high, fmaf(low, low, squares));
     return bits;
+}
+
+// Likewise four, which are first brought into the frame.
+template <typename Real>
+static __device__ __forceinline__ uint2 gb_round_four(const Real *values, const Real *centre,
+                                                      Real scale, float &squares)
+{
+    const auto term = [&](int i) { return gb_in_frame(values[i], centre[i], scale); };
+    const uint32_t first = gb_round_halves(term(0), term(1), squares);
+    return {first, gb_round_halves(term(2), term(3), squares)};
 }
 
 // Rounds a coordinate to int8, and adds the squares of the result and of what was lost to the sums.

@@ -3,6 +3,7 @@
 #define GB_SCREEN_ROWS_CUH
 
 #include "engines/halves.h"
+#include "engines/product/ptx.cuh"
 #include "engines/screen/screen.cuh"
 
 #include <type_traits>
@@ -78,6 +79,18 @@ template <typename Stored, bool Aligned> struct gb_storage {
         return piece;
     }
 };
+
+// So many neighbouring lanes start bringing a row into L2.
+template <typename Storage, int Lanes>
+static __device__ __forceinline__ void gb_prefetch_row(const gb_array &points, int64_t number)
+{
+    constexpr int LINE = 64 / sizeof(typename Storage::Element);
+    const int cols = static_cast<int>(points.cols);
+#pragma unroll 1
+    for (int col = threadIdx.x % Lanes * LINE; col < cols; col += Lanes * LINE) {
+        gb_prefetch(Storage::row(points, number) + col);
+    }
+}
 
 // Calls body(Storage{}). It is aligned if all rows of x and of the queries divide into packets.
 template <typename Body> static inline void gb_with_rows(const gb_screen_task &task, Body body)

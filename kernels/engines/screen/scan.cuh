@@ -103,7 +103,7 @@ template <typename Keep, int Queries> struct gb_lane_queries {
         typename Keep::summary found[Queries]; // all are reduced side by side, before any branch
 #pragma unroll
         for (int r = 0; r < Queries; r++) {
-            found[r] = Keep::template reduce<Folded>(sums[r], base(r));
+            found[r] = Keep::template reduce<Folded>(sums[r], base(r), job.minus_one);
         }
 #pragma unroll
         for (int r = 0; r < Queries; r++) {

@@ -71,10 +71,11 @@ static __global__ void __launch_bounds__(GB_STATIONARY_THREADS, 1)
     gb_stationary_loop<GB_WORDS> loop(job.x, job.screen.row_norms);
     gb_for_each_piece<Keep, 2>(job, loop.warp, [&](gb_lane_queries<Keep, 2> &queries) {
         gb_with_slabs<GB_STATIONARY_SLABS>(job.x.slabs, [&](auto slabs) {
-            uint4 fragments[slabs.value];
-            gb_load_stationary(fragments, job.queries, queries.first_row);
-            loop.multiply<Sum>(
-                fragments, queries.piece.tiles.begin, queries.piece.tiles.end,
+            loop.multiply<Sum, slabs.value>(
+                queries.piece.tiles.begin, queries.piece.tiles.end,
+                [&](auto &fragments) {
+                    gb_load_stationary(fragments, job.queries, queries.first_row);
+                },
                 [&](auto &sums, const uint32_t *norms) {
                     queries.start_sums(sums, [&](int i) { return gb_norms_at(norms, i); });
                 },
@@ -135,12 +136,14 @@ static __global__ void __launch_bounds__(GB_STATIONARY_THREADS, 1)
     gb_stationary_loop<GB_LAST_SLAB> loop(job.x, job.screen.folded_slabs);
     gb_for_each_piece<Keep, 2>(job, loop.warp, [&](gb_lane_queries<Keep, 2> &queries) {
         gb_with_slabs<GB_FOLDED_SLABS>(folding.slabs, [&](auto slabs) {
-            uint4 fragments[slabs.value], &last = fragments[slabs.value - 1];
-            gb_load_stationary(fragments, job.queries, queries.first_row);
-            last = {last.x | weights(0), last.y | weights(0), last.z | weights(1),
-                    last.w | weights(1)};
-            loop.multiply<int32_t>(
-                fragments, queries.piece.tiles.begin, queries.piece.tiles.end, [](auto &, auto) {},
+            const auto load = [&](auto &fragments) {
+                gb_load_stationary(fragments, job.queries, queries.first_row);
+                uint4 &last = fragments[decltype(slabs)::value - 1];
+                last = {last.x | weights(0), last.y | weights(0), last.z | weights(1),
+                        last.w | weights(1)};
+            };
+            loop.multiply<int32_t, slabs.value>(
+                queries.piece.tiles.begin, queries.piece.tiles.end, load, [](auto &, auto) {},
                 [&](const auto &sums, int tile) {
                     queries.template take<true>(sums, tile, gb_folded_zero(folding));
                 });
@@ -173,4 +176,5 @@ static void launch_fold(const gb_screen &screen, const gb_call *call)
 extern const gb_scanner gb_hopper_scanner = {.dependent_launches = true,
                                              .fold_norms = launch_fold,
                                              .seeds = gb_scan_seeds<hopper_kernels>,
-                                             .marks = gb_scan_marks<hopper_kernels>};
+                                             .marks = gb_scan_marks<hopper_kernels>,
+                                             .assign = gb_screen_assign};

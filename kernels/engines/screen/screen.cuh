@@ -20,6 +20,7 @@ enum gb_screen_method {
     GB_SCREEN_ONCE,     // one scan keeps the two best scores of every record
     GB_SCREEN_TWICE,    // a scan of a sample gives a threshold, and a scan of all marks by it
     GB_SCREEN_MIRRORED, // in a task only: GB_SCREEN_TWICE with a gb_mirror
+    GB_SCREEN_ASSIGN,   // in a task only: GB_SCREEN_ONCE by the scanner's `assign`
     GB_SCREEN_COUNT,    // the radius gives the threshold
 };
 
@@ -149,8 +150,9 @@ enum gb_crowd_list { GB_CANDIDATES, GB_WHOLE_SPAN, GB_CROWD_LISTS };
 
 struct gb_crowded_query {
     int32_t slot;
-    uint32_t limit;     // its candidates are those with keys up to this
-    uint32_t signature; // likely to be the same for queries with much the same candidates
+    uint32_t limit;              // its candidates are those with keys up to this
+    uint32_t signature;          // likely to be the same for queries with much the same candidates
+    uint32_t reach = UINT32_MAX; // the key of a distance that k rows are known to be within
 };
 
 struct gb_crowd {
@@ -162,7 +164,7 @@ struct gb_crowd {
 };
 
 struct gb_screen_counters {
-    int32_t crowded[GB_CROWD_LISTS], unsettled;
+    int32_t crowded[GB_CROWD_LISTS], unassigned, unsettled;
     int32_t pieces_taken[GB_CROWD_LISTS]; // after the first of each block
     int32_t arrivals[GB_CROWD_LISTS];     // in place of the crowd's, where the batch is one group
 };
@@ -177,7 +179,7 @@ struct gb_screen {
     gb_screen_task task;
     gb_screen_method method;
     bool indexed; // the frame, the centre, x and its norms are those of the index
-    bool mirrored;
+    bool mirrored, assigns;
     int64_t batches, batch_queries;
     int64_t seed_rows; // how much of a span's start the seeds cover
     int record_seeds;
@@ -213,7 +215,8 @@ struct gb_screen {
     double *bounds;       // no less than the squared distance of the k-th neighbour
     uint32_t *thresholds; // typed as the norms are
     float *certain_excesses;
-    int32_t *unsettled; // the slots that teams leave to blocks; null where there are no teams
+    int32_t *unassigned; // the slots that a scan which assigns leaves to teams; null without one
+    int32_t *unsettled;  // the slots that teams leave to blocks; null where there are no teams
     gb_crowd crowd;
     gb_mirror mirror;
 

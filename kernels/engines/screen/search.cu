@@ -8,7 +8,7 @@
 enum { BATCH_MIB, RANK_COST, METHOD, PRECISION };
 
 static const char *const methods[] = {"auto",  "all",      "stream", "once",
-                                      "twice", "mirrored", nullptr};
+                                      "twice", "mirrored", "assign", nullptr};
 static const char *const precisions[] = {"auto", "int8", "f16", nullptr};
 
 constexpr gb_key batch_key = {
@@ -131,6 +131,8 @@ static void search_batch(const gb_screen &screen, gb_screen_batch batch, const g
 {
     if (screen.method == GB_SCREEN_STREAM) {
         (screen.indexed ? gb_screen_stream_index : gb_screen_stream)(screen, call);
+    } else if (screen.assigns) {
+        screen.task.scanner->assign(screen, batch, call);
     } else {
         screen.task.scanner->seeds(screen, batch, call);
     }

@@ -12,6 +12,7 @@ constexpr size_t GB_QUEUE_SPARE_BYTES = 64; // of shared memory, beside a block'
 constexpr int GB_STREAM_QUERIES = 128;      // the most
 constexpr int GB_INDEX_STREAM_QUERIES = 64; // likewise; beyond it an index is scanned faster
 constexpr int GB_TEAM_NEIGHBOURS = 6;       // likewise
+constexpr int GB_ASSIGN_COLUMNS = 128;      // likewise
 constexpr int GB_CROWD_QUERIES = 32;        // that are measured together
 constexpr int GB_INBOX_QUERIES = 16;        // that share an inbox
 
@@ -32,7 +33,14 @@ struct gb_scanner {
 
     // Fills marks and tallies.
     void (*marks)(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);
+
+    // Does what rounding the queries and `seeds` do, writes the nearest row of each query for which
+    // no other comes close, and lists the rest. It may be null.
+    void (*assign)(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);
 };
+
+// The `assign` of the scanner for compute capability 9.0.
+void gb_screen_assign(const gb_screen &screen, gb_screen_batch batch, const gb_call *call);
 
 // Launches a kernel that begins with gb_await_earlier_kernels.
 template <typename Kernel, typename... Arguments>

@@ -76,19 +76,16 @@ template <typename Storage> struct raw_rows {
         gb_piece<uint2, GROUPS> rows;
 #pragma unroll
         for (int group = 0; group < GROUPS; group++) {
-            gb_row_piece<Real> pieces[PACKETS];
+            Real values[LANE_TERMS];
 #pragma unroll
             for (int p = 0; p < PACKETS; p++) {
-                pieces[p] = Storage::widen(screen.task, loaded.packets[i][group][p]);
+                gb_row_piece<Real> piece = Storage::widen(screen.task, loaded.packets[i][group][p]);
                 if (screen.task.metric == GB_COSINE) {
-                    pieces[p] = units[group].rough().of(pieces[p]);
+                    piece = units[group].rough().of(piece);
                 }
+                memcpy(values + p * WIDTH, &piece, sizeof piece);
             }
-            const auto term = [&](int j) {
-                return gb_in_frame(pieces[j / WIDTH].values[j % WIDTH], centre.values[j], scale);
-            };
-            rows.values[group].x = gb_round_halves(term(0), term(1), squares[group]);
-            rows.values[group].y = gb_round_halves(term(2), term(3), squares[group]);
+            rows.values[group] = gb_round_four(values, centre.values, scale, squares[group]);
         }
         return rows;
     }

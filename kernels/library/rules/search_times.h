@@ -61,14 +61,19 @@ static inline double gb_tiled_ns(gb_search_size size)
 static inline double gb_tensor_ns(gb_search_size size)
 {
     const double queries = fmax(size.m, 128 * size.chunks), points = size.n / size.chunks;
-    return 24e3 + 0.05 * size.n + queries * (1 + 0.1 * size.k + points * 0.25e-3);
+    const bool assigns = size.k == 1 && size.m >= 8 * size.n;
+    const double ranking = assigns ? 0.2 : 1 + 0.1 * size.k;
+    return 24e3 + 0.05 * size.n + queries * (ranking + points * 0.25e-3);
 }
 
 static inline const char *gb_prefer_search(gb_search_size size)
 {
-    // With so little work for each query, a thread a query beats any tile.
+    // With so little work for each query, a thread a query beats any tile. Only a search with many
+    // queries for each small set does better by sharing it.
     const double points = size.n / size.chunks;
-    if (points * size.d <= 256 && size.k <= 16 && (points <= 16 || !gb_has_small_sets(size))) {
+    const bool shares = size.k > 0 && size.m >= 17000 && size.m >= 64 * size.chunks;
+    if (points * size.d <= 256 && size.k <= 16 &&
+        ((points <= 16 && !shares) || !gb_has_small_sets(size))) {
         return "naive";
     }
     const double tree = gb_tree_ns(size), tiled = gb_tiled_ns(size), tensor = gb_tensor_ns(size);

@@ -105,7 +105,8 @@ static __device__ __forceinline__ uint64_t gb_wgmma_descriptor(uint32_t address,
                                                                uint32_t group_bytes)
 {
     const uint32_t core_bytes = 128;
-    return uint64_t{group_bytes >> 4} << 32 | ((core_bytes >> 4 << 16) + (address >> 4));
+    const uint32_t within_block = address % (1 << 18); // in a cluster, the block's rank is above
+    return uint64_t{group_bytes >> 4} << 32 | ((core_bytes >> 4 << 16) + (within_block >> 4));
 }
 
 // Orders earlier uses of the accumulators before the wgmmas that follow.

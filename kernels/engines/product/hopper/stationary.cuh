@@ -73,15 +73,17 @@ template <gb_panel_extra Extra> class gb_stationary_loop {
         __syncthreads(); // the barriers exist before anyone waits on them
     }
 
-    // Multiplies the warp's fragments by the panels from begin to end. For each it calls
-    // start(sums, the panel's words), adds the products to the sums, and calls take(sums, panel).
-    template <typename Sum, int Slabs, typename Start, typename Take>
-    __device__ __forceinline__ void multiply(const uint4 (&fragments)[Slabs], int begin, int end,
-                                             Start start, Take take)
+    // Multiplies the warp's rows by the panels from begin to end. While the first are on their way
+    // it calls load(fragments). For each it then calls start(sums, the panel's words), adds the
+    // products to the sums, and calls take(sums, panel).
+    template <typename Sum, int Slabs, typename Load, typename Start, typename Take>
+    __device__ __forceinline__ void multiply(int begin, int end, Load load, Start start, Take take)
     {
         if (warp < min(AHEAD<Slabs>, end - begin)) {
             fetch<Slabs>(taken + warp, begin + warp);
         }
+        uint4 fragments[Slabs];
+        load(fragments);
         int turn = begin + warp; // the next panel at which this warp fetches another
         await<Slabs>(taken);
 #pragma unroll 1

@@ -54,6 +54,13 @@ struct gb_packed {
     }
 };
 
+// How far a byte of a row of one part lies from the row's first.
+static inline __device__ uint32_t gb_byte_offset(uint32_t byte)
+{
+    constexpr uint32_t core = sizeof(uint4);
+    return byte / (2 * core) * GB_SLAB_BYTES + byte / core % 2 * GB_CORE_BYTES + byte % core;
+}
+
 static inline gb_packed gb_carve_packed(gb_carver *carver, int64_t rows, int64_t slabs)
 {
     gb_packed packed = {nullptr, gb_round_up(rows, 2 * GB_PANEL_ROWS), static_cast<int>(slabs)};

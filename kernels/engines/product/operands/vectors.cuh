@@ -44,8 +44,14 @@ template <typename Real> struct gb_vectors {
         if (__builtin_expect(!are_halves(), 1)) {
             body(Real{});
         } else if constexpr (sizeof(Real) == sizeof(float)) {
-            type == GB_F16 ? body(gb_half<GB_F16>{}) : body(gb_half<GB_BF16>{});
+            with_half(body);
         }
+    }
+
+    // The same, for vectors that are known to be halves.
+    template <typename Body> __device__ __forceinline__ void with_half(Body body) const
+    {
+        type == GB_F16 ? body(gb_half<GB_F16>{}) : body(gb_half<GB_BF16>{});
     }
 
     // The same matrix, read the other way.

@@ -122,8 +122,7 @@ template <typename Sums, bool Halves> struct gb_step_shares {
                 columns.deliver(element, job.columns, staged_columns);
             };
             if constexpr (Halves) {
-                job.rows.type == GB_F16 ? deliver_as(gb_half<GB_F16>{})
-                                        : deliver_as(gb_half<GB_BF16>{});
+                job.rows.with_half(deliver_as);
             } else {
                 deliver_as(Real{});
             }

@@ -55,11 +55,10 @@ class alignas(128) gb_split_columns {
         }
     }
 
-    // The high halves' slabs come first. In a cluster, an address has the block's rank in its high
-    // bits, for which a descriptor has no room.
+    // The high halves' slabs come first.
     __device__ __forceinline__ uint64_t descriptor(int slab) const
     {
-        return gb_wgmma_descriptor(gb_shared_address(slabs) % (1 << 18), GB_GROUP_BYTES) +
+        return gb_wgmma_descriptor(gb_shared_address(slabs), GB_GROUP_BYTES) +
                slab * GB_SLAB_BYTES / 16;
     }
 

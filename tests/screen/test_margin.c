@@ -133,6 +133,30 @@ static void no_row_outside_a_radius_is_certain(void **state)
     assert_true(provable > PAIRS / 10);
 }
 
+// Reflection by its definition, a wall at a time.
+static double bounce(double value)
+{
+    while (fabs(value) > GB_REFLECTION_WALL) {
+        value = copysign(2 * GB_REFLECTION_WALL, value) - value;
+    }
+    return value;
+}
+
+// The proof asks only that no two values move apart, which is so if there is no rounding.
+static void reflection_is_exact(void **state)
+{
+    (void)state;
+    unsigned short seed[3] = {9, 10, 11};
+    for (int i = 0; i < PAIRS; i++) {
+        const double scale = exp2(floor(200 * erand48(seed) - 100));
+        const double value = (2 * erand48(seed) - 1) * exp2(40 * erand48(seed) - 20) / 3;
+        assert_true(gb_reflect(value / scale, scale) == bounce(value));
+    }
+    assert_true(gb_reflect(0x1p62 + GB_REFLECTION_WALL, 1) == GB_REFLECTION_WALL);
+    assert_true(gb_reflect(DBL_MAX, 0x1p100) == 0);
+    assert_true(gb_reflect(-DBL_MAX, 0x1p100) == 0);
+}
+
 // A margin that let everything through would pass the tests above.
 static void the_margin_is_narrow(void **state)
 {
@@ -151,6 +175,7 @@ int main(void)
         cmocka_unit_test(int8_loses_no_row),
         cmocka_unit_test(no_mirrored_row_is_lost),
         cmocka_unit_test(no_row_outside_a_radius_is_certain),
+        cmocka_unit_test(reflection_is_exact),
         cmocka_unit_test(the_margin_is_narrow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

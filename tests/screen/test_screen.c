@@ -65,12 +65,13 @@ static void assert_full(sandbox *box, const char *sections)
 #define COUNT "[count]\nop = range_count\nvariants = cpu, mma, tensor\n"
 #define TUNED(line) "\nmma." line "\ntensor." line
 #define IN_INT8 TUNED("precision = int8") TUNED("method = all, once, twice")
-#define IN_F16 TUNED("precision = f16") TUNED("method = twice")
+#define IN_F16 TUNED("precision = f16, reflected") TUNED("method = twice")
 #define MIRRORED(keys)                                                                             \
-    "[mirrored]\n" KNN keys TUNED("precision = f16, int8") TUNED("method = mirrored") "\n"
+    "[mirrored]\n" KNN keys TUNED("precision = f16, int8, reflected")                              \
+        TUNED("method = mirrored") "\n"
 #define ASSIGNED "[assigned]\n" KNN "k = 1\nqueries = queries.h5:/queries\ntensor.method = assign\n"
 
-// Every method that a large search with queries can take, and both precisions.
+// Every method that a large search with queries can take, and every precision.
 #define EACH_WAY(keys) "[int8]\n" KNN keys IN_INT8 "\n[f16]\n" KNN keys IN_F16 "\n"
 
 static void assert_self_search(sandbox *box, element_rule *rule)

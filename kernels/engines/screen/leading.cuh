@@ -114,8 +114,9 @@ static __device__ __forceinline__ gb_leading<Real> gb_measure_leading(gb_row_que
 {
     const gb_screen &screen = queue.screen;
     k += screen.task.search.theiler == 0; // the query may be among them
-    // The best scores of an inner product are often those with the widest margins.
-    const int wanted = screen.task.metric == GB_INNER_PRODUCT ? 2 * k + 20 : k;
+    // The best scores of an inner product are often those with the widest margins, and those of
+    // reflected points often belong to rows that a wall has brought near.
+    const int wanted = screen.task.metric == GB_INNER_PRODUCT || screen.reflects() ? 2 * k + 20 : k;
     const int room = screen.queue_rows * sizeof(gb_neighbour<Real>) / sizeof(uint32_t);
     const int count =
         1 << (31 - __clz(min(max(2 * GB_SEEDS_PER_NEIGHBOUR * wanted, 4 * GB_WARP), room)));

@@ -22,6 +22,18 @@ enum {
 #define GB_HALF_LOWEST_THRESHOLD (-0x1p60)
 #define GB_BYTE_LOWEST_THRESHOLD (-0x1p26)
 
+#define GB_REFLECTION_WALL 0x1p10
+
+// Scales a coordinate by a power of two, and reflects it between the walls on either side of 0
+// until it lies within them. Like clamping, that never moves two values apart. No step rounds.
+static inline GB_HOST_DEVICE double gb_reflect(double value, double scale)
+{
+    const double period = 4 * GB_REFLECTION_WALL;
+    const double periods = fmin(fmax(value * (scale * (1 / period)), -0x1p52), 0x1p52);
+    const double phase = periods - rint(periods);
+    return (2 * fmin(fmax(phase, -0.25), 0.25) - phase) * period;
+}
+
 // What the margin of one query depends on.
 typedef struct gb_margin {
     bool bytes;       // whether the points are rounded to int8, and not to f16

@@ -21,7 +21,8 @@ int gb_screen_longest_queue(const gb_screen_task &task, const gb_hardware *hardw
 // since their time is that of the epilogue.
 static uint64_t byte_rows(const gb_screen_task &task, bool repays_trial, int k, int most)
 {
-    if (task.x.cols > GB_BYTE_MAX_COLUMNS || task.precision == GB_SCREEN_F16) {
+    if (task.x.cols > GB_BYTE_MAX_COLUMNS || task.precision == GB_SCREEN_F16 ||
+        task.precision == GB_SCREEN_REFLECTED) {
         return 0;
     }
     if (task.precision == GB_SCREEN_INT8) {
@@ -199,6 +200,15 @@ static void plan_blocks(gb_screen *screen, const gb_hardware *hardware)
         static_cast<int>(std::clamp<int64_t>(for_long, for_few, GB_MAX_RANK_WARPS));
 }
 
+// A query is likely to fill two groups with others that have its candidates, once it has so many.
+// The direct loop is then faster, though for short rows only if they are many more.
+static int shared_rows(const gb_screen_task &task)
+{
+    const int64_t filling = 2 * GB_CROWD_QUERIES * task.search.points / task.search.queries;
+    const int64_t least = (1024 + 10 * task.k) * std::clamp<int64_t>(256 / task.x.cols, 1, 4);
+    return static_cast<int>(std::min(std::max(filling, least), task.search.points));
+}
+
 // Only one seed a record is kept in int8.
 static uint64_t byte_rows_limit(const gb_screen &screen)
 {
@@ -210,6 +220,17 @@ static uint64_t byte_rows_limit(const gb_screen &screen)
     return screen.method == GB_SCREEN_TWICE && screen.record_seeds == 1
                ? byte_rows(task, repays_trial, task.k, screen.queue_rows)
                : 0;
+}
+
+// An index does not reflect, since its later queries may lie far from every row.
+static bool may_reflect(const gb_screen &screen)
+{
+    const gb_screen_task &task = screen.task;
+    const bool repays_trial = task.precision == GB_SCREEN_BY_DATA &&
+                              task.pairs() * std::max<int64_t>(task.x.cols, 64) >= 0x1p34;
+    return screen.method == GB_SCREEN_TWICE && !screen.indexed && task.metric != GB_INNER_PRODUCT &&
+           task.x.cols <= GB_BYTE_MAX_COLUMNS &&
+           (repays_trial || task.precision == GB_SCREEN_REFLECTED);
 }
 
 static gb_screen plan_method(const gb_screen_task &task, const gb_hardware *hardware)
@@ -225,6 +246,8 @@ static gb_screen plan_method(const gb_screen_task &task, const gb_hardware *hard
     }
     plan_blocks(&screen, hardware);
     screen.byte_rows_limit = byte_rows_limit(screen);
+    screen.shared_rows = shared_rows(task);
+    screen.may_reflect = may_reflect(screen);
     return screen;
 }
 

@@ -87,8 +87,11 @@ static __device__ __forceinline__ void rank_query(gb_row_queue<Storage> queue,
                          : gb_seed_limit_of(screen, query, bound);
         });
     }
-    if (hopeless || !queue.template drain<Marks>(lowest, limit, gb_most_rows(screen),
-                                                 [&] { keep_within(queue, bound); })) {
+    // In f16, many candidates are the sign of a tight cluster.
+    const int most =
+        screen.in_bytes() ? gb_most_rows(screen) : min(gb_most_rows(screen), screen.shared_rows);
+    if (hopeless ||
+        !queue.template drain<Marks>(lowest, limit, most, [&] { keep_within(queue, bound); })) {
         leave_to_crowd<Marks>(screen, batch, query, limit);
     } else if (queue.measured >= k || !screen.guesses()) {
         write_nearest(queue);

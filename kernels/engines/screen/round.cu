@@ -42,14 +42,15 @@ static __device__ __forceinline__ void round_piece(char *to, const float (&value
 }
 
 // A row with no columns is written as zeros.
-template <typename Storage, bool Bytes, typename Real>
+template <typename Storage, gb_screen_precision Precision, typename Real>
 static __device__ __forceinline__ row_sums round_row(const gb_screen &screen, gb_packed packed,
                                                      int64_t place,
                                                      const typename Storage::Element *row, int cols,
                                                      row_frame<Real> frame)
 {
     constexpr int WIDTH = Storage::WIDTH, LOADS = Storage::HALVES && Storage::ALIGNED ? 8 : 4;
-    constexpr int TERM_BYTES = Bytes ? 1 : 2, CORE_TERMS = sizeof(uint4) / TERM_BYTES;
+    constexpr bool BYTES = Precision == GB_SCREEN_INT8;
+    constexpr int TERM_BYTES = BYTES ? 1 : 2, CORE_TERMS = sizeof(uint4) / TERM_BYTES;
     const bool products = screen.task.metric == GB_INNER_PRODUCT;
     row_sums sums = {};
     char *const first_core = reinterpret_cast<char *>(packed.core_row<1>(place, 0));
@@ -63,11 +64,13 @@ static __device__ __forceinline__ row_sums round_row(const gb_screen &screen, gb
         uint32_t hash = col;
 #pragma unroll
         for (int j = 0; j < WIDTH; j++) {
-            values[j] = gb_in_frame(piece.values[j], centre.values[j], frame.scale);
+            values[j] = Precision == GB_SCREEN_REFLECTED
+                            ? static_cast<float>(gb_reflect(piece.values[j], frame.scale))
+                            : gb_in_frame(piece.values[j], centre.values[j], frame.scale);
             hash = __funnelshift_l(hash, hash, 13) * 0x9e3779b9u + __float_as_uint(values[j]);
         }
         sums.hash += (hash ^ hash >> 15) * 0x85ebca6bu;
-        round_piece<Bytes>(first_core + gb_byte_offset(col * TERM_BYTES), values, products, sums);
+        round_piece<BYTES>(first_core + gb_byte_offset(col * TERM_BYTES), values, products, sums);
     };
     gb_visit_pieces<Storage, LOADS>(screen.task, row, cols, packed.slabs * 2 * CORE_TERMS, round);
     return sums;
@@ -170,8 +173,11 @@ static __device__ __forceinline__ void round_point(const gb_screen &screen, bool
     const bool of_zeros = frame.unit.of_zeros();
     frame.unit = frame.unit.rough();
     const row_sums own =
-        bytes ? round_row<Storage, true>(screen, rounded.bytes, place, row, cols, frame)
-              : round_row<Storage, false>(screen, rounded.halves, place, row, cols, frame);
+        bytes ? round_row<Storage, GB_SCREEN_INT8>(screen, rounded.bytes, place, row, cols, frame)
+        : screen.reflects()
+            ? round_row<Storage, GB_SCREEN_REFLECTED>(screen, rounded.halves, place, row, cols,
+                                                      frame)
+            : round_row<Storage, GB_SCREEN_F16>(screen, rounded.halves, place, row, cols, frame);
     // In int8 a lane's sum of squares is exact as a float, but the team's may not be.
     const float squares = gb_sum_lanes(own.squares, GB_TEAM);
     const point_sizes sizes = {squares,

@@ -24,7 +24,7 @@ enum gb_screen_method {
     GB_SCREEN_COUNT,    // the radius gives the threshold
 };
 
-enum gb_screen_precision { GB_SCREEN_BY_DATA, GB_SCREEN_INT8, GB_SCREEN_F16 };
+enum gb_screen_precision { GB_SCREEN_BY_DATA, GB_SCREEN_INT8, GB_SCREEN_F16, GB_SCREEN_REFLECTED };
 
 struct gb_scanner;
 
@@ -84,12 +84,22 @@ struct gb_shuffle {
     }
 };
 
+// What the trial's queries have found so far about reflecting the points. See reflection.cuh.
+struct gb_reflection_tally {
+    unsigned queries;
+    unsigned plain_rows, reflected_rows; // that f16 would leave to measure, among those tried
+    float widest;                        // the greatest distance of a query from its nearest row
+    float longest;                       // and from the centre
+};
+
 // What the device finds out about the points before it rounds them.
 struct gb_frame {
     double half_scale, byte_scale;
     unsigned long long byte_rows; // that int8 would leave to measure, in all the trial's queries
     float largest_residual;       // of a row of x in int8
     float longest_row;            // of the rounded ones, for inner products
+    gb_reflection_tally tally;
+    bool reflects; // in f16 the points are reflected, in place of being centred and clamped
 };
 
 // Points as the tensor cores see them. Both precisions share their memory.
@@ -179,7 +189,7 @@ struct gb_screen {
     gb_screen_task task;
     gb_screen_method method;
     bool indexed; // the frame, the centre, x and its norms are those of the index
-    bool mirrored, assigns;
+    bool mirrored, assigns, may_reflect;
     int64_t batches, batch_queries;
     int64_t seed_rows; // how much of a span's start the seeds cover
     int record_seeds;
@@ -187,6 +197,7 @@ struct gb_screen {
     int run_tiles;            // of the scan that marks; with a mirror, the least of any batch
     int queue_rows;           // that a block can measure for one query
     int rank_warps;           // in that block
+    int shared_rows;          // beyond so many, a query's candidates are likely to be others' too
     uint64_t byte_rows_limit; // int8 is used if frame->byte_rows is below this
 
     gb_shuffle shuffle;
@@ -247,6 +258,11 @@ struct gb_screen {
     __device__ bool in_bytes() const
     {
         return byte_rows_limit > 0 && frame->byte_rows < byte_rows_limit;
+    }
+
+    __device__ bool reflects() const
+    {
+        return may_reflect && frame->reflects && !in_bytes();
     }
 
     __device__ int row_at(int64_t position) const

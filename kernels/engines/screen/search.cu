@@ -9,7 +9,7 @@ enum { BATCH_MIB, RANK_COST, METHOD, PRECISION };
 
 static const char *const methods[] = {"auto",  "all",      "stream", "once",
                                       "twice", "mirrored", "assign", nullptr};
-static const char *const precisions[] = {"auto", "int8", "f16", nullptr};
+static const char *const precisions[] = {"auto", "int8", "f16", "reflected", nullptr};
 
 constexpr gb_key batch_key = {
     .name = "batch_mib",
@@ -36,7 +36,7 @@ const gb_key gb_screen_tuning[] = {
      .type = GB_CHOICE,
      .fallback = "auto",
      .choices = precisions,
-     .help = "of the rough scans; int8 is ignored where it cannot serve the shape"},
+     .help = "of the rough scans; one that cannot serve the shape is ignored"},
     {},
 };
 
@@ -76,7 +76,7 @@ const char *gb_screen_refuse(const gb_screen_task &task, const gb_hardware *hard
 static void choose_frame(const gb_screen &screen, const gb_call *call)
 {
     gb_screen_frame(screen, call);
-    if (screen.byte_rows_limit > 0) {
+    if (screen.byte_rows_limit > 0 || screen.may_reflect) {
         gb_screen_trial(screen, call);
     }
 }

@@ -62,7 +62,8 @@ void gb_screen_units(const gb_screen &screen, const gb_call *call);
 // Fills centre and the f16 scale, and clears the table of copies.
 void gb_screen_frame(const gb_screen &screen, const gb_call *call);
 
-// Fills the int8 scale, and estimates how many rows int8 would leave to measure.
+// Fills the int8 scale, estimates how many rows int8 would leave to measure, and decides whether
+// to reflect.
 void gb_screen_trial(const gb_screen &screen, const gb_call *call);
 
 // Fills the rounded points, their norms and their units, and clears the counters.

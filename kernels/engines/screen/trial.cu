@@ -1,14 +1,8 @@
 // Tries int8 on a few queries. Its products are twice as fast as f16's, but its margin is wide, and
 // on clustered or badly scaled data it would leave too many rows to measure. The estimate decides
-// the time alone, never the answer.
+// the time alone, never the answer. The same distances show whether to reflect the points.
 #include "engines/screen/product_query.cuh"
-#include "engines/screen/query.cuh"
-#include "engines/screen/rounding.cuh"
-#include "engines/screen/sample.cuh"
-#include "engines/screen/stages.cuh"
-
-constexpr int TRIAL_THREADS = GB_WARP * GB_WARP;
-constexpr int TRIAL_ROWS = TRIAL_THREADS;
+#include "engines/screen/reflection.cuh"
 
 // About one coordinate in this many is clamped. Fewer would make the steps of int8 coarser, and
 // more would bring too many far rows near.
@@ -99,22 +93,10 @@ static __device__ void bring_query(float *to, const gb_screen &screen, int row, 
         point.unit = scaled.unit;
         scale = scaled.length;
     }
-    for (int col = threadIdx.x; col < gb_centre_columns(screen.task); col += TRIAL_THREADS) {
+    for (int col = threadIdx.x; col < gb_centre_columns(screen.task); col += GB_TRIAL_THREADS) {
         const Real centre = products ? 0 : screen.centre_as<Real>()[col];
         to[col] = col < cols ? gb_in_frame(point[col], centre, scale) : 0;
     }
-}
-
-static __device__ float block_least(float value)
-{
-    __shared__ float warp_leasts[GB_WARP];
-    __syncthreads(); // the last call's values have been read
-    value = gb_warp_least(value);
-    if (threadIdx.x % GB_WARP == 0) {
-        warp_leasts[threadIdx.x / GB_WARP] = value;
-    }
-    __syncthreads(); // every warp's is written
-    return gb_warp_least(warp_leasts[threadIdx.x % GB_WARP]);
 }
 
 // The rows that one query would leave to measure, from a tried row a thread. The share of them that
@@ -125,7 +107,8 @@ static __device__ float rows_left(const gb_screen &screen, trial_pair own, int p
 {
     const bool products = screen.task.metric == GB_INNER_PRODUCT;
     const float cols = static_cast<float>(screen.task.x.cols), k = screen.task.k;
-    const float share = static_cast<float>(points) / TRIAL_ROWS, nearest = block_least(own.exact);
+    const float share = static_cast<float>(points) / GB_TRIAL_THREADS,
+                nearest = gb_block_least(own.exact);
     const float reach = sqrtf(nearest) + 2 * sqrtf(cols / 12);
     const float within = __syncthreads_count(own.rough <= (products ? nearest : reach * reach));
     const float sampled = k + within * share, grown = k * powf(within, 1.5f);
@@ -137,46 +120,45 @@ static __device__ float rows_left(const gb_screen &screen, trial_pair own, int p
     }
     // A ball grows in no more dimensions than normal data shows near a query. Where that allows it
     // to grow very much, the query lies in a tight cluster, and the tail says nothing.
-    const float most = powf(reach * rsqrtf(block_least(own.rough)), 6 * sqrtf(cols));
+    const float most = powf(reach * rsqrtf(gb_block_least(own.rough)), 6 * sqrtf(cols));
     return fminf(sampled, fminf(k * most, most < 1000 ? grown : INFINITY)) + clamped;
 }
 
 // A block a query.
 template <typename Storage>
-static __global__ void __launch_bounds__(TRIAL_THREADS, 1)
-    try_bytes(const __grid_constant__ gb_screen screen)
+static __global__ void __launch_bounds__(GB_TRIAL_THREADS, 1)
+    try_rounding(const __grid_constant__ gb_screen screen)
 {
     __shared__ __align__(16) float point[GB_BYTE_MAX_COLUMNS];
-    __shared__ trial_pair pairs[TRIAL_ROWS];
+    __shared__ trial_pair pairs[GB_TRIAL_THREADS];
     gb_await_earlier_kernels();
     const auto scale = byte_scale<Storage>(screen);
     const gb_query query =
         gb_query_of(screen, {}, gb_sample_row(screen.task.queries, blockIdx.x + 1));
     bring_query<Storage>(point, screen, query.row, scale);
-    __syncthreads(); // the query is in place
-    const int points = query.span.end - query.span.begin;
-#pragma unroll 2
-    for (int tried = threadIdx.x / GB_TEAM; tried < TRIAL_ROWS; tried += TRIAL_THREADS / GB_TEAM) {
-        const int row = screen.row_at(query.span.begin + tried % points);
-        const trial_pair pair = try_pair<Storage>(screen, point, row, scale);
-        if (threadIdx.x % GB_TEAM == 0) {
-            pairs[tried] = gb_admits(screen, query, row) ? pair : trial_pair{INFINITY, INFINITY};
+    pairs[threadIdx.x] = {INFINITY, INFINITY};
+    __syncthreads(); // the query is in place, and no row has been tried
+    gb_try_rows(screen, query, pairs,
+                [&](int row) { return try_pair<Storage>(screen, point, row, scale); });
+    const trial_pair own = pairs[threadIdx.x];
+    if (screen.byte_rows_limit > 0) {
+        const float rows = rows_left(screen, own, query.span.end - query.span.begin);
+        if (threadIdx.x == 0) {
+            atomicAdd(&screen.frame->byte_rows, __float2ull_ru(rows));
         }
     }
-    __syncthreads(); // every row has been tried
-    const float rows = rows_left(screen, pairs[threadIdx.x], points);
-    if (threadIdx.x == 0) {
-        atomicAdd(&screen.frame->byte_rows, __float2ull_ru(rows));
-        if (blockIdx.x == 0) {
-            screen.frame->byte_scale = scale;
-        }
+    if (threadIdx.x == 0 && blockIdx.x == 0) {
+        screen.frame->byte_scale = scale;
+    }
+    if (screen.may_reflect) {
+        gb_try_reflection<Storage>(screen, query, point, scale, own.exact);
     }
 }
 
 void gb_screen_trial(const gb_screen &screen, const gb_call *call)
 {
     gb_with_rows(screen.task, [&](auto storage) {
-        gb_launch_stage(try_bytes<decltype(storage)>, GB_TRIAL_QUERIES, TRIAL_THREADS, 0, call,
-                        screen);
+        gb_launch_stage(try_rounding<decltype(storage)>, GB_TRIAL_QUERIES, GB_TRIAL_THREADS, 0,
+                        call, screen);
     });
 }

@@ -1,10 +1,12 @@
-// One triangle of K on tensor cores: in split precision, or in f64 if the points are f64 or have
-// many near pairs. `tensor` and `mma` run this plan on their main loops.
+// One triangle of K on tensor cores: in split precision, or in f64 if the points are f64. Many near
+// pairs call for fixed point, or failing that for f64. `tensor` and `mma` run this plan on their
+// main loops.
 #ifndef GB_SVM_MATVEC_TENSOR_CUH
 #define GB_SVM_MATVEC_TENSOR_CUH
 
 #include "engines/delegate.cuh"
 #include "engines/plan.cuh"
+#include "engines/product/operands/pack_fixed.cuh"
 #include "svm_matvec/border.cuh"
 #include "svm_matvec/shifted.cuh"
 #include "svm_matvec/tensor_kernels.cuh"
@@ -16,6 +18,9 @@ extern "C" const gb_variant gb_svm_matvec_blocked;
 
 // With fewer points, or shorter dot products, the direct form's bound is tighter than ours.
 constexpr int64_t GB_MIN_TRIANGLE_POINTS = 257, GB_MIN_TRIANGLE_TERMS = 16;
+
+// With fewer points, fixed point would save less than trying it costs. Its bound needs 1100.
+constexpr int64_t GB_MIN_FIXED_POINTS = 8000;
 
 enum { GB_TRIANGLE_RUN };
 
@@ -34,8 +39,16 @@ template <typename Loop, typename Input> struct gb_triangle_plan {
     gb_survey<Input> survey;
     gb_operand<Input> x;
     gb_operand<double, Input> wide_x; // in the same memory
+    gb_fixed_operands fixed_x = {};   // likewise, if it may be used
     Input *weights;
     int *has_large;
+
+    static bool may_use_fixed_point(const gb_call *call)
+    {
+        const auto &params = gb_params<gb_svm_matvec_params>(call);
+        return params.kernel == GB_RBF && gb_has_fast_f64(call) &&
+               params.n >= GB_MIN_FIXED_POINTS && params.d <= GB_MAX_FIXED_TERMS;
+    }
 
     gb_triangle_plan(gb_carver *carver, const gb_call *call)
         : border(gb_carve_border(carver, call)), survey(carver, call->inputs[GB_SVM_MATVEC_X].cols)
@@ -43,32 +56,62 @@ template <typename Loop, typename Input> struct gb_triangle_plan {
         gb_vectors<Input> points = gb_rows_of<Input>(call->inputs[GB_SVM_MATVEC_X]);
         points.count--; // the last one belongs to the border
         gb_carver overlay = *carver;
+        gb_carver fixed_overlay = *carver;
         x = gb_carve_operand<Input>(&overlay, points);
         wide_x = gb_carve_operand<double>(carver, points);
+        if constexpr (std::is_same_v<Input, float>) {
+            if (may_use_fixed_point(call)) {
+                fixed_x = gb_carve_fixed(&fixed_overlay, points);
+                carver->bytes = std::max(carver->bytes, fixed_overlay.bytes);
+            }
+        }
         weights = gb_carve<Input>(carver, x.packed.rows);
         has_large = gb_carve<int>(carver, x.packed.rows / GB_START_THREADS);
+    }
+
+    template <typename Real, typename Values>
+    void sum_packed(const gb_call *call, const gb_operand<Real, Input> &operand, gb_packed columns,
+                    gb_near_pairs near, const Values &values) const
+    {
+        const gb_triangle triangle = gb_deal_triangle(call, x.points.count, GB_ROW_PANELS<Real>,
+                                                      call->tuning[GB_TRIANGLE_RUN], has_large);
+        const gb_triangle_job<Real, Input, Values> job = {
+            operand, columns, weights, border.sums, values, triangle.order, near};
+
+        const int64_t point_blocks = x.packed.rows / GB_START_THREADS;
+        const cudaStream_t stream = gb_stream(call);
+        gb_launch_dependent(gb_start_sums<Real, Input, Values>, point_blocks, GB_START_THREADS, 0,
+                            stream, job, has_large, gb_weights<Input>(call));
+        gb_launch_loop<Loop, gb_triangle_shared<Loop, Real, Input>>(
+            call, gb_triangle_kernel<Loop, Real, Input, Values>, triangle.blocks, job);
+        // No other values have an excess.
+        if constexpr (std::is_same_v<Values, gb_rbf_values<Real>> || decltype(job)::FIXED) {
+            gb_launch_dependent(gb_end_sums<Real, Input, Values>, point_blocks, GB_START_THREADS, 0,
+                                stream, job);
+        }
     }
 
     template <typename Real, typename Values>
     void sum_triangle(const gb_call *call, const gb_operand<Real, Input> &operand,
                       const gb_packing<Input> &packing, const Values &values) const
     {
-        const gb_triangle triangle = gb_deal_triangle(call, x.points.count, GB_ROW_PANELS<Real>,
-                                                      call->tuning[GB_TRIANGLE_RUN], has_large);
-        const gb_triangle_job<Real, Input, Values> job = {operand, weights,        border.sums,
-                                                          values,  triangle.order, packing.near};
+        gb_pack(packing, gb_stream(call), operand);
+        sum_packed(call, operand, operand.packed, packing.near, values);
+    }
 
-        const int64_t point_blocks = x.packed.rows / GB_START_THREADS;
-        const cudaStream_t stream = gb_stream(call);
-        gb_pack(packing, stream, operand);
-        gb_launch_dependent(gb_start_sums<Real, Input, Values>, point_blocks, GB_START_THREADS, 0,
-                            stream, job, has_large, gb_weights<Input>(call));
-        gb_launch_loop<Loop, gb_triangle_shared<Loop, Real, Input>>(
-            call, gb_triangle_kernel<Loop, Real, Input, Values>, triangle.blocks, job);
-        if constexpr (std::is_same_v<Values, gb_rbf_values<Real>>) { // no other has an excess
-            gb_launch_dependent(gb_end_sums<Real, Input, Values>, point_blocks, GB_START_THREADS, 0,
-                                stream, job);
+    // Sums the triangle if near pairs are dense.
+    void sum_dense(const gb_call *call, const gb_svm_matvec_params &params,
+                   gb_near_pairs near) const
+    {
+        if (may_use_fixed_point(call)) {
+            const gb_near_pairs fitting = {near.count, near.dense_from, GB_TOO_LONG_COUNT};
+            gb_pack_fixed(fixed_x, survey, fitting, gb_fixed_rbf_values::scale(params),
+                          gb_stream(call));
+            sum_packed(call, fixed_x.rows, fixed_x.columns, fitting, gb_fixed_rbf_values{});
+            near.dense_from = GB_TOO_LONG_COUNT;
         }
+        sum_triangle(call, wide_x, {survey.centre, GB_WIDENED_SHARE, near},
+                     gb_widened_rbf_values(params));
     }
 
     void sum_rbf(const gb_call *call, const gb_svm_matvec_params &params) const
@@ -82,8 +125,7 @@ template <typename Loop, typename Input> struct gb_triangle_plan {
                 near = {survey.near_count, INT_MAX, gb_sampled(0.005)};
                 survey.count_near_pairs(x.points, x.points, GB_NEAR_SHARE, 2 * values.product_grace,
                                         gb_stream(call));
-                sum_triangle(call, wide_x, {survey.centre, GB_WIDENED_SHARE, near},
-                             gb_widened_rbf_values(params));
+                sum_dense(call, params, near);
             }
         }
         sum_triangle(call, x, {survey.centre, GB_NEAR_SHARE, near, values.small_size}, values);

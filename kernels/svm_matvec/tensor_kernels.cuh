@@ -13,8 +13,11 @@ constexpr int GB_ROW_PANELS = GB_CONSUMER_WARPS *GB_FRAGMENT_ROWS<Real> / GB_PAN
 
 // Products of type Real, of points of type Input.
 template <typename Real, typename Input, typename Values> struct gb_triangle_job {
+    static constexpr bool FIXED = std::is_same_v<Values, gb_fixed_rbf_values>;
+
     gb_operand<Real, Input> x;
-    Input *weights; // v times the correction, and 0 for padding
+    gb_packed columns; // those of x, except in fixed point
+    Input *weights;    // v times the correction, and 0 for padding
     double *sums;
     Values values;
     gb_triangle_order order;
@@ -28,7 +31,7 @@ template <typename Real, typename Input, typename Values> struct gb_triangle_job
 
     __device__ bool is_chosen() const
     {
-        return gb_is_chosen<Real, Input>(near);
+        return gb_is_chosen<Real, Input>(near) && (!FIXED || near.are_crowded());
     }
 };
 
@@ -87,7 +90,9 @@ gb_settle_and_weigh(const gb_triangle_job<Real, Input, Values> &job, gb_fragment
                     const gb_corner &corner, gb_column_sums<Input> &columns,
                     const PingPong &ping_pong)
 {
-    if constexpr (!std::is_same_v<Real, Input>) {
+    if constexpr (gb_triangle_job<Real, Input, Values>::FIXED) {
+        gb_weigh(job, values, Values::FACTOR, own, corner, columns, ping_pong);
+    } else if constexpr (!std::is_same_v<Real, Input>) {
         gb_fragment<Real, Input> distances;
         gb_await_edges();
         if (__builtin_expect(tile.hint, 0)) {
@@ -118,7 +123,7 @@ static __global__ void __launch_bounds__(Loop::THREADS, 1)
         return;
     }
     constexpr bool WIDENED = !std::is_same_v<Real, Input>;
-    gb_run_pipeline(shared.ring, job.x.packed, job.x.packed, job.order, [&](auto &reader) {
+    gb_run_pipeline(shared.ring, job.x.packed, job.columns, job.order, [&](auto &reader) {
         gb_triangle_warp<Real, Input> &own = shared.warps[reader.warp];
         const typename Loop::ping_pong ping_pong(reader.warp);
         gb_column_sums<Input> columns;
@@ -133,7 +138,12 @@ static __global__ void __launch_bounds__(Loop::THREADS, 1)
                 }
                 columns.move_to(tile.column_panel, job.sums, job.x.points.count);
             };
-            gb_multiply(reader, values, begin, [] {});
+            if constexpr (gb_triangle_job<Real, Input, Values>::FIXED) {
+                gb_multiply(
+                    reader, values, begin, [] {}, std::integral_constant<int, 1>{});
+            } else {
+                gb_multiply(reader, values, begin, [] {});
+            }
             gb_settle_and_weigh(job, values, tile, own, gb_corner_of<Real>(tile, reader.warp),
                                 columns, ping_pong);
         }

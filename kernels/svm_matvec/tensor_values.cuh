@@ -118,7 +118,32 @@ template <typename Real> struct gb_rbf_values {
     }
 };
 
-// The same for f32 points with f64 products, where split ones would leave too many pairs near. Here
+// The same for points in fixed point, where split products would leave too many pairs near. Those
+// are minus half of the squared distances already, but for a small excess, so every point is small.
+struct gb_fixed_rbf_values {
+    using finish = gb_rbf_values<float>::finish;
+
+    // From a product to an exponent. It sets the scale, at which a point fits up to
+    // gamma |x|^2 = 177. A larger factor would admit longer points, and round all more coarsely.
+    static constexpr float FACTOR = 0x1p-13f;
+
+    static double scale(const gb_svm_matvec_params &params)
+    {
+        return sqrt(2 * params.gamma * M_LOG2E / FACTOR);
+    }
+
+    __device__ __forceinline__ bool is_small(const gb_note<float> &) const
+    {
+        return true;
+    }
+
+    __device__ __forceinline__ float excess(const gb_note<float> &note) const
+    {
+        return FACTOR / 2 * note.norm;
+    }
+};
+
+// The same for f32 points with f64 products, where they are too long for fixed point. Here
 // nearly every point is small, but all keep their own factors, which may be beyond f32.
 struct gb_widened_rbf_values {
     using finish = gb_rbf_values<float>::finish;

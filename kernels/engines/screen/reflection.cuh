@@ -6,7 +6,7 @@
 #define GB_SCREEN_REFLECTION_CUH
 
 #include "engines/screen/records.cuh"
-#include "engines/screen/trial.cuh"
+#include "engines/screen/tried_rows.cuh"
 
 // The power of two that puts the walls in the best place for near pairs at this distance. Wider
 // walls would widen the margin, the more so the more columns there are. Narrower ones would come

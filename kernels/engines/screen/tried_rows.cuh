@@ -1,6 +1,6 @@
 // How a block of the trial tries one query on a sample of rows. In the end a thread has one row.
-#ifndef GB_SCREEN_TRIAL_CUH
-#define GB_SCREEN_TRIAL_CUH
+#ifndef GB_SCREEN_TRIED_ROWS_CUH
+#define GB_SCREEN_TRIED_ROWS_CUH
 
 #include "engines/screen/query.cuh"
 #include "engines/screen/rounding.cuh"

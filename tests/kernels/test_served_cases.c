@@ -244,6 +244,8 @@ static void auto_takes_the_best_that_each_gpu_has(void **state)
         {"op = distance\nn = 16384\nd = 128\nmetric = euclidean, cosine", "tensor", "mma", "tiled"},
         {"op = svm_matvec\nn = 65536\nd = 16, 256\nkernel = rbf", "tensor", "mma", "blocked"},
         {"op = knn\nn = 1000000\nd = 3", "tree", "tree", "tree"},
+        {"op = knn\nn = 256\nm = 200000\nd = 16, 128\nk = 1", "tensor", "mma", "tiled"},
+        {"op = knn\nn = 16\nm = 200000\nd = 4, 16\nk = 1, 4", "tiled", "tiled", "tiled"},
     };
     sandbox *box = *state;
     need_cuda_variants();

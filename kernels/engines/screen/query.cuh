@@ -190,7 +190,7 @@ static inline __device__ void gb_list_whole_span(const gb_screen &screen, gb_scr
                                                  const gb_query &query)
 {
     gb_list_crowded(screen, batch, GB_WHOLE_SPAN,
-                    {.slot = query.slot, .signature = static_cast<uint32_t>(query.chunk_start)});
+                    {query.slot, 0, static_cast<uint32_t>(query.chunk_start)});
 }
 
 #endif

@@ -34,11 +34,8 @@ gb_fixed_operands gb_carve_fixed(gb_carver *carver, const gb_vectors<float> &poi
         exact_slabs(points.terms) +
         gb_round_up(gb_ceil_div(3 * cores_of(points.terms), SLAB_CORES), GB_STEP_SLABS);
     const gb_packed rows = gb_carve_packed(carver, points.count, slabs);
-    return {{.points = points,
-             .packed = rows,
-             .notes = gb_carve<gb_note<float>>(carver, rows.rows),
-             .parts = 1},
-            gb_carve_packed(carver, points.count, slabs)};
+    gb_note<float> *notes = gb_carve<gb_note<float>>(carver, rows.rows);
+    return {{points, rows, notes, nullptr, 0, 1}, gb_carve_packed(carver, points.count, slabs)};
 }
 
 struct alignas(uint4) core {

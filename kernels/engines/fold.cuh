@@ -13,6 +13,17 @@ template <typename Real> static __device__ __forceinline__ Real gb_sum_lanes(Rea
     return sum;
 }
 
+// Each lane gets the total of its own count and those of the lanes before it.
+static __device__ __forceinline__ int gb_prefix_sum(int count)
+{
+#pragma unroll
+    for (int distance = 1; distance < GB_WARP; distance *= 2) {
+        const int before = __shfl_up_sync(GB_ALL_LANES, count, distance);
+        count += static_cast<int>(threadIdx.x % GB_WARP) >= distance ? before : 0;
+    }
+    return count;
+}
+
 // Totals many sums with fewer shuffles than each would take alone.
 // Two lanes `distance` apart add up their first 2 Half sums. The lower lane keeps the first half of
 // the totals and the upper lane the second, so each step halves the shuffles of the next.

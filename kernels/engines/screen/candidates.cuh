@@ -2,6 +2,7 @@
 #ifndef GB_SCREEN_CANDIDATES_CUH
 #define GB_SCREEN_CANDIDATES_CUH
 
+#include "engines/fold.cuh"
 #include "engines/screen/limits.cuh"
 
 // Some elements of a record, none of which is nearer than the key says.
@@ -129,17 +130,12 @@ class gb_joined_marks {
                                                int first)
         : runs(all_runs), share(received), first_list(first)
     {
-        const int lane = threadIdx.x % GB_WARP, list = first_list + lane;
+        const int list = first_list + static_cast<int>(threadIdx.x % GB_WARP);
         count = list < runs.count    ? runs.tallies[list].marked_records
                 : list == runs.count ? share.end - share.begin
                                      : 0;
         const int own = static_cast<unsigned>(count + MARKS - 1) / MARKS;
-        end = own;
-#pragma unroll
-        for (int gap = 1; gap < GB_WARP; gap *= 2) {
-            const int before = __shfl_up_sync(GB_ALL_LANES, end, gap);
-            end += lane >= gap ? before : 0;
-        }
+        end = gb_prefix_sum(own);
         begin = end - own;
         pieces = __shfl_sync(GB_ALL_LANES, end, GB_WARP - 1);
     }

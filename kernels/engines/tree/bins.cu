@@ -4,6 +4,7 @@
 #include "engines/tree/bins.cuh"
 
 #include "engines/dependent_launch.cuh"
+#include "engines/fold.cuh"
 #include "engines/selection/network.cuh"
 
 constexpr int THREADS = GB_BUCKET_THREADS, EACH = GB_BUCKET_EACH;
@@ -31,13 +32,7 @@ static __device__ __forceinline__ int bin_of(const unsigned *bounds, unsigned ke
 // The sum of `value` over the lanes before this one.
 static __device__ __forceinline__ int sum_before(int value)
 {
-    int sum = value;
-#pragma unroll
-    for (int step = 1; step < GB_WARP; step *= 2) {
-        const int earlier = __shfl_up_sync(GB_ALL_LANES, sum, step);
-        sum += threadIdx.x % GB_WARP >= step ? earlier : 0;
-    }
-    return sum - value;
+    return gb_prefix_sum(value) - value;
 }
 
 // Gives each point a place in a bin of its cell. The blocks of a cell all come to the same bins.

@@ -3,6 +3,7 @@
 #ifndef GB_PRODUCT_EPILOGUE_RECOMPUTE_CUH
 #define GB_PRODUCT_EPILOGUE_RECOMPUTE_CUH
 
+#include "engines/fold.cuh"
 #include "engines/product/epilogue/warp_sums.cuh"
 #include "engines/product/ptx.cuh"
 
@@ -33,12 +34,7 @@ template <typename Real> struct gb_flagged_pairs {
     template <typename Input>
     __device__ __forceinline__ int list(gb_scratch<Real, Input> &scratch) const
     {
-        int end = count();
-#pragma unroll
-        for (int distance = 1; distance < GB_WARP; distance *= 2) {
-            const int before = __shfl_up_sync(GB_ALL_LANES, end, distance);
-            end += static_cast<int>(threadIdx.x % GB_WARP) >= distance ? before : 0;
-        }
+        int end = gb_prefix_sum(count());
         gb_flagged_pairs left = *this;
         int ends[GB_LANE_ROWS<Real>], most = 0;
 #pragma unroll

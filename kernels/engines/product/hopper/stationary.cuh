@@ -68,7 +68,7 @@ template <gb_panel_extra Extra> class gb_stationary_loop {
     {
         if (threadIdx.x < ring.MOST_STAGES) {
             gb_mbarrier_init(&ring.filled[threadIdx.x], 1);
-            gb_mbarrier_init(&ring.emptied[threadIdx.x], GB_STATIONARY_WARPS);
+            gb_mbarrier_init(&ring.emptied[threadIdx.x], RELEASERS);
         }
         __syncthreads(); // the barriers exist before anyone waits on them
     }
@@ -104,8 +104,7 @@ template <gb_panel_extra Extra> class gb_stationary_loop {
             gb_wgmma_wait<0>();
             gb_wgmma_pin(sums[0]);
             gb_wgmma_pin(sums[1]);
-            __syncwarp(); // all lanes have read the stage's words
-            if (gb_elect()) {
+            if (Extra == GB_WORDS || gb_elect()) {
                 gb_mbarrier_arrive(&ring.emptied[stage]);
             }
             take(sums, panel);
@@ -113,6 +112,10 @@ template <gb_panel_extra Extra> class gb_stationary_loop {
     }
 
   private:
+    // Each lane that reads words releases them itself, since racecheck does not follow a release
+    // that is made on behalf of others.
+    static constexpr int RELEASERS =
+        Extra == GB_WORDS ? GB_STATIONARY_THREADS : GB_STATIONARY_WARPS;
     template <int Slabs> static constexpr int STAGES = Slabs <= 3 ? 16 : Slabs <= 6 ? 8 : 4;
     // The other stages let the warpgroups drift apart before a copy has to wait for the slowest.
     template <int Slabs> static constexpr int AHEAD = STAGES<Slabs> / 2;

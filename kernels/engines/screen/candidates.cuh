@@ -103,11 +103,11 @@ static inline __device__ gb_positions gb_received_share(const gb_screen &screen,
     return screen.mirror.shares ? screen.mirror.shares[query.slot] : gb_positions{};
 }
 
-// What a thread loads at a time: the marks from `first` on, as far as their list goes.
+// The marks that a thread loads at a time.
 struct gb_marks_piece {
-    static constexpr int MARKS = 4; // which fill a sector
+    static constexpr int MARKS = 4; // the most, which fill a sector
     const gb_marks *first;
-    int left;         // in the list; none or fewer if the piece is past the last
+    int count;        // 0 or less if the piece is past the last
     int first_record; // of the run, or -1 for marks that were received
 
     __device__ __forceinline__ gb_record_rows rows_of(gb_marks marks) const
@@ -127,14 +127,16 @@ class gb_joined_marks {
     int pieces;
 
     __device__ __forceinline__ gb_joined_marks(const gb_runs &all_runs, gb_positions received,
-                                               int first)
+                                               int first, int threads)
         : runs(all_runs), share(received), first_list(first)
     {
         const int list = first_list + static_cast<int>(threadIdx.x % GB_WARP);
         count = list < runs.count    ? runs.tallies[list].marked_records
                 : list == runs.count ? share.end - share.begin
                                      : 0;
-        const int own = static_cast<unsigned>(count + MARKS - 1) / MARKS;
+        // Where marks are few, a thread takes one, so that their visits do not wait for each other.
+        size = __reduce_add_sync(GB_ALL_LANES, count) <= 2 * threads ? 1 : MARKS;
+        const int own = size == 1 ? count : static_cast<unsigned>(count + MARKS - 1) / MARKS;
         end = gb_prefix_sum(own);
         begin = end - own;
         pieces = __shfl_sync(GB_ALL_LANES, end, GB_WARP - 1);
@@ -149,13 +151,13 @@ class gb_joined_marks {
         for (int gap = GB_WARP / 2; gap > 0; gap /= 2) {
             lane += __shfl_sync(GB_ALL_LANES, end, lane + gap - 1) <= number ? gap : 0;
         }
-        const int place = (number - __shfl_sync(GB_ALL_LANES, begin, lane)) * MARKS;
-        const int left = __shfl_sync(GB_ALL_LANES, count, lane) - place;
+        const int place = (number - __shfl_sync(GB_ALL_LANES, begin, lane)) * size;
+        const int marks = min(__shfl_sync(GB_ALL_LANES, count, lane) - place, size);
         const int list = first_list + lane, run = runs.first + list;
         return list < runs.count
-                   ? gb_marks_piece{gb_list_of(screen, query, run) + place, left,
+                   ? gb_marks_piece{gb_list_of(screen, query, run) + place, marks,
                                     run * screen.run_tiles * GB_TILE_RECORDS}
-                   : gb_marks_piece{screen.mirror.received + share.begin + place, left, -1};
+                   : gb_marks_piece{screen.mirror.received + share.begin + place, marks, -1};
     }
 
   private:
@@ -163,6 +165,7 @@ class gb_joined_marks {
     const gb_runs runs;
     const gb_positions share;
     const int first_list;
+    int size;              // of a piece
     int count, begin, end; // of the lane's list: its marks, and its pieces
 };
 
@@ -177,7 +180,7 @@ static __device__ __forceinline__ void gb_visit_piece(gb_marks_piece piece, gb_r
     unsigned within = 0;
 #pragma unroll
     for (int i = 0; i < piece.MARKS; i++) {
-        if (i < piece.left) {
+        if (i < piece.count) {
             loaded[i] = piece.first[i];
         }
     }
@@ -190,7 +193,7 @@ static __device__ __forceinline__ void gb_visit_piece(gb_marks_piece piece, gb_r
 #pragma unroll
     for (int i = 0; i < piece.MARKS; i++) {
         const uint32_t key = gb_marks_key(loaded[i]);
-        const bool wanted = (i < piece.left) & (key >= walk.lowest) & (key <= walk.limit);
+        const bool wanted = (i < piece.count) & (key >= walk.lowest) & (key <= walk.limit);
         if constexpr (Length == GB_LONG_VISIT) {
             within |= wanted ? 1u << i : 0;
         } else if (wanted) {
@@ -218,7 +221,7 @@ static __device__ __forceinline__ void gb_visit_marks(const gb_screen &screen,
     int number = walk.thread;
 #pragma unroll 1
     for (int first = 0; first < runs.count + (share.begin < share.end); first += GB_WARP) {
-        const gb_joined_marks lists(runs, share, first);
+        const gb_joined_marks lists(runs, share, first, walk.threads);
         const bool prefetches =
             Length == GB_SHORT_VISIT && lists.pieces > FEW_ROUNDS * walk.threads;
 #pragma unroll 1
@@ -228,7 +231,7 @@ static __device__ __forceinline__ void gb_visit_marks(const gb_screen &screen,
             for (; prefetches && ahead <= number + ROUNDS_AHEAD * walk.threads;
                  ahead += walk.threads) {
                 const gb_marks_piece later = lists.piece(screen, query, ahead);
-                if (later.left > 0) {
+                if (later.count > 0) {
                     gb_prefetch(later.first);
                 }
             }

@@ -67,8 +67,14 @@ template <typename Storage> struct raw_rows {
         }
     }
 
+    __device__ bool is_plain() const
+    {
+        return screen.task.metric != GB_COSINE;
+    }
+
     __device__ __forceinline__ gb_piece<uint2, GROUPS> terms(const Loaded &loaded, int i, int slab,
-                                                             const gb_stream_operands &operands)
+                                                             const gb_stream_operands &operands,
+                                                             bool known_plain)
     {
         const auto centre =
             gb_piece_at<LANE_TERMS>(static_cast<const Real *>(operands.spare) +
@@ -80,7 +86,7 @@ template <typename Storage> struct raw_rows {
 #pragma unroll
             for (int p = 0; p < PACKETS; p++) {
                 gb_row_piece<Real> piece = Storage::widen(screen.task, loaded.packets[i][group][p]);
-                if (screen.task.metric == GB_COSINE) {
+                if (!known_plain && !is_plain()) {
                     piece = units[group].rough().of(piece);
                 }
                 memcpy(values + p * WIDTH, &piece, sizeof piece);

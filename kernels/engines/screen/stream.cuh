@@ -6,6 +6,7 @@
 //     load                 which starts one, and returns a Loaded
 //     prepare              called once the earlier stages are done
 //     start                called before the first slab of some rows
+//     is_plain             whether the rows are rounded here, and need no scaling of their own
 //     terms                the lane's, for each group, of one slab of a load
 //     norms                of the lane's two rows of a group, after the last slab
 //
@@ -87,13 +88,15 @@ template <typename Source, int QueryTiles> struct gb_stream_sums {
         }
     }
 
-    __device__ __forceinline__ void add(Source &source, const Loaded &loaded,
-                                        const gb_stream_operands &operands, int first_slab)
+    template <bool Plain>
+    __device__ __forceinline__ void add_slabs(Source &source, const Loaded &loaded,
+                                              const gb_stream_operands &operands, int first_slab)
     {
 #pragma unroll
-        for (int i = 0; i < Source::SLABS && first_slab + i < operands.slabs; i++) {
+        for (int i = 0; i < Source::SLABS && (Plain || first_slab + i < operands.slabs); i++) {
             const int slab = first_slab + i;
-            const gb_piece<uint2, Source::GROUPS> rows = source.terms(loaded, i, slab, operands);
+            const gb_piece<uint2, Source::GROUPS> rows =
+                source.terms(loaded, i, slab, operands, Plain);
 #pragma unroll
             for (int tile = 0; tile < QueryTiles; tile++) {
                 const uint4 queries =
@@ -107,6 +110,18 @@ template <typename Source, int QueryTiles> struct gb_stream_sums {
                     }
                 }
             }
+        }
+    }
+
+    // With many queries the arithmetic sets the pace. The usual load then gets code without
+    // branches, in which one slab is rounded while the one before it is multiplied.
+    __device__ __forceinline__ void add(Source &source, const Loaded &loaded,
+                                        const gb_stream_operands &operands, int first_slab)
+    {
+        if (QueryTiles > 2 && source.is_plain() && first_slab + Source::SLABS <= operands.slabs) {
+            add_slabs<true>(source, loaded, operands, first_slab);
+        } else {
+            add_slabs<false>(source, loaded, operands, first_slab);
         }
     }
 

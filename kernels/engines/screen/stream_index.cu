@@ -50,8 +50,13 @@ template <typename Number, int QueryTiles> struct rounded_rows {
     {
     }
 
+    __device__ bool is_plain() const
+    {
+        return false;
+    }
+
     __device__ gb_piece<uint2, GROUPS> terms(const Loaded &loaded, int i, int,
-                                             const gb_stream_operands &) const
+                                             const gb_stream_operands &, bool) const
     {
         return loaded.terms[i];
     }

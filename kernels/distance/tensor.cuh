@@ -61,33 +61,34 @@ template <typename Loop, typename Input> struct gb_tensor_plan {
         const cudaStream_t stream = gb_stream(call);
         survey.find_centre(x, stream);
         if constexpr (std::is_same_v<Input, double>) {
-            const gb_near_pairs near = {survey.near_count, INT_MAX, gb_sampled(0.04)};
+            const gb_method_choice choice = {survey.findings, INT_MAX, gb_sampled(0.04)};
             survey.count_near_pairs(x, y, GB_F64_SHARE, 0, stream);
-            run_wide(call, GB_F64_SHARE, near);
-            gb_distance_tiled_if_dense(call, near);
+            run_wide(call, GB_F64_SHARE, choice);
+            gb_distance_tiled_if_dense(call, choice);
         } else {
             // The shares of near pairs at which the methods cost alike. f64 gains from symmetry.
             const bool mirrors = symmetric && gb_has_fast_f64(call);
             const double crowded = 0.002, dense = !mirrors ? 0.05 : x.terms > 64 ? 0.015 : crowded;
-            const gb_near_pairs near = {survey.near_count, gb_sampled(crowded), gb_sampled(dense)};
+            const gb_method_choice choice = {survey.findings, gb_sampled(crowded),
+                                             gb_sampled(dense)};
             const double share = gb_split_share<Loop>(split_x);
             survey.count_near_pairs(x, y, static_cast<float>(share), 0, stream);
             if (gb_has_fast_f64(call)) {
-                run_wide(call, GB_WIDENED_SHARE, near);
+                run_wide(call, GB_WIDENED_SHARE, choice);
             } else {
-                gb_distance_tiled_if_dense(call, near);
+                gb_distance_tiled_if_dense(call, choice);
             }
-            gb_pack({survey.centre, share, near}, stream, split_x, split_y);
+            gb_pack({survey.centre, share, choice}, stream, split_x, split_y);
             gb_launch_matrix<Loop, GB_SUM_SQUARED_DIFFERENCES>(call,
-                                                               {split_x, split_y, root, near});
+                                                               {split_x, split_y, root, choice});
         }
     }
 
-    void run_wide(const gb_call *call, double share, const gb_near_pairs &near) const
+    void run_wide(const gb_call *call, double share, const gb_method_choice &choice) const
     {
-        gb_pack<Input>({survey.centre, share, near}, gb_stream(call), wide_x,
+        gb_pack<Input>({survey.centre, share, choice}, gb_stream(call), wide_x,
                        symmetric ? gb_operand<double, Input>{} : wide_y);
-        gb_launch_distances<Loop>(call, wide_x, wide_y, root, near);
+        gb_launch_distances<Loop>(call, wide_x, wide_y, root, choice);
     }
 };
 

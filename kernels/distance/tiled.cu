@@ -69,10 +69,10 @@ static __device__ __forceinline__ void store(gb_matrix<Real> distances, gb_lane_
 template <gb_metric Metric, typename Real, typename Matrix>
 static __global__ void __launch_bounds__(GB_SWEEP_THREADS, BLOCKS_PER_PROCESSOR)
     distance_tiled(gb_matrix<Real> distances, Matrix x, Matrix y, unsigned tiles_across,
-                   int strip_tiles, run_role role, gb_near_pairs near)
+                   int strip_tiles, run_role role, gb_method_choice choice)
 {
     // Only this metric ever stands in for `tensor` or `mma`, and the test would slow the others.
-    if (Metric == GB_SQEUCLIDEAN && !near.are_dense()) {
+    if (Metric == GB_SQEUCLIDEAN && !choice.is(GB_DENSE_METHOD)) {
         return;
     }
     __shared__ gb_slab<Real, GB_SWEEP_ROWS> x_slabs[2];
@@ -133,7 +133,8 @@ template <typename Matrix> static Matrix columns_of(Matrix points, int64_t first
 }
 
 template <gb_metric Metric, typename Real, typename Matrix>
-static void run(const gb_call *call, const Matrix &x, const Matrix &y, const gb_near_pairs &near)
+static void run(const gb_call *call, const Matrix &x, const Matrix &y,
+                const gb_method_choice &choice)
 {
     const auto distances = gb_view<Real>(call->outputs[GB_DISTANCE_DISTANCES]);
     const bool euclidean = gb_params<gb_distance_params>(call).metric == GB_EUCLIDEAN;
@@ -149,11 +150,11 @@ static void run(const gb_call *call, const Matrix &x, const Matrix &y, const gb_
                                .takes_root = euclidean && first + terms == x.cols};
         distance_tiled<Metric><<<blocks, GB_SWEEP_THREADS, 0, gb_stream(call)>>>(
             distances, columns_of(x, first, terms), columns_of(y, first, terms), tiles_across,
-            strip_tiles, role, near);
+            strip_tiles, role, choice);
     }
 }
 
-static void run_if_dense(const gb_call *call, const gb_near_pairs &near)
+static void run_if_dense(const gb_call *call, const gb_method_choice &choice)
 {
     const gb_array &x = call->inputs[GB_DISTANCE_X],
                    &y = gb_input_or(call, GB_DISTANCE_Y, GB_DISTANCE_X);
@@ -161,11 +162,11 @@ static void run_if_dense(const gb_call *call, const gb_near_pairs &near)
         constexpr gb_metric METRIC = step.value;
         if (gb_is_half(x.type)) {
             run<METRIC, float>(call, gb_half_matrix{gb_view<const uint16_t>(x), x.type},
-                               gb_half_matrix{gb_view<const uint16_t>(y), y.type}, near);
+                               gb_half_matrix{gb_view<const uint16_t>(y), y.type}, choice);
         } else if (x.type == GB_F32) {
-            run<METRIC, float>(call, gb_view<const float>(x), gb_view<const float>(y), near);
+            run<METRIC, float>(call, gb_view<const float>(x), gb_view<const float>(y), choice);
         } else {
-            run<METRIC, double>(call, gb_view<const double>(x), gb_view<const double>(y), near);
+            run<METRIC, double>(call, gb_view<const double>(x), gb_view<const double>(y), choice);
         }
     });
 }
@@ -199,8 +200,8 @@ extern "C" const gb_variant gb_distance_tiled = {
     .types = GB_HALF_TYPES,
 };
 
-void gb_distance_tiled_if_dense(const gb_call *call, const gb_near_pairs &near)
+void gb_distance_tiled_if_dense(const gb_call *call, const gb_method_choice &choice)
 {
     const gb_delegated_call delegated(gb_distance_tiled, call);
-    run_if_dense(&delegated, near);
+    run_if_dense(&delegated, choice);
 }

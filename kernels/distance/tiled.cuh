@@ -5,6 +5,6 @@
 #include "engines/product/operands/survey.cuh"
 
 // Launches `tiled` with its default tuning. It does nothing unless near pairs turn out to be dense.
-void gb_distance_tiled_if_dense(const gb_call *call, const gb_near_pairs &near);
+void gb_distance_tiled_if_dense(const gb_call *call, const gb_method_choice &choice);
 
 #endif

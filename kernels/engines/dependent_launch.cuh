@@ -44,16 +44,28 @@ template <typename Kernel> static inline bool gb_kernel_can_wait(Kernel *kernel)
     return can_wait;
 }
 
+// Clusters of more than one block need compute capability 9.0.
+template <typename... Parameters, typename... Arguments>
+static inline void gb_launch_dependent_clusters(unsigned cluster_blocks,
+                                                void (*kernel)(Parameters...), dim3 grid,
+                                                dim3 block, size_t shared_bytes,
+                                                cudaStream_t stream, const Arguments &...arguments)
+{
+    cudaLaunchAttribute attributes[] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
+                                        {.id = cudaLaunchAttributeClusterDimension}};
+    attributes[0].val.programmaticStreamSerializationAllowed = 1;
+    attributes[1].val.clusterDim = {cluster_blocks, 1, 1};
+    const unsigned count = cluster_blocks > 1 ? 2 : gb_kernel_can_wait(kernel) ? 1 : 0;
+    const cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, attributes, count};
+    cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
 template <typename... Parameters, typename... Arguments>
 static inline void gb_launch_dependent(void (*kernel)(Parameters...), dim3 grid, dim3 block,
                                        size_t shared_bytes, cudaStream_t stream,
                                        const Arguments &...arguments)
 {
-    cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const unsigned attributes = gb_kernel_can_wait(kernel) ? 1 : 0;
-    const cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &overlap, attributes};
-    cudaLaunchKernelEx(&config, kernel, arguments...);
+    gb_launch_dependent_clusters(1, kernel, grid, block, shared_bytes, stream, arguments...);
 }
 
 #endif

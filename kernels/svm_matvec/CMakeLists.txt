@@ -6,3 +6,5 @@ gb_variant(gemm.cu)
 gb_variant(factored.cu)
 gb_variant(mma.cu AMPERE)
 gb_variant(tensor.cu HOPPER)
+
+gb_kernel_source(short_points.cu HOPPER)

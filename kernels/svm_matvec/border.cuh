@@ -41,6 +41,7 @@ template <typename Real>
 static __global__ void gb_border_terms(gb_border border, gb_matrix<const Real> x, const Real *v,
                                        gb_kernel_function<double> kernel)
 {
+    gb_await_earlier_kernels();
     const int64_t last = x.rows - 1;
     const int64_t row = ((int64_t)blockIdx.x * GB_BORDER_THREADS + threadIdx.x) / GB_BORDER_LANES;
     const int lane = threadIdx.x % GB_BORDER_LANES;
@@ -63,6 +64,7 @@ static __global__ void gb_border_terms(gb_border border, gb_matrix<const Real> x
 template <typename Real>
 static __global__ void gb_border_combine(Real *product, gb_border border, int64_t last, double cost)
 {
+    gb_await_earlier_kernels();
     const int64_t i = (int64_t)blockIdx.x * GB_BORDER_THREADS + threadIdx.x;
     if (i < last) {
         const double v_sum = border.totals[0];
@@ -78,13 +80,15 @@ template <typename Real> static void gb_add_border(const gb_call *call, const gb
     const auto x = gb_view<const Real>(call->inputs[GB_SVM_MATVEC_X]);
     const int64_t last = x.rows - 1;
     const cudaStream_t stream = gb_stream(call);
-    gb_border_terms<<<gb_ceil_div(x.rows * GB_BORDER_LANES, GB_BORDER_THREADS), GB_BORDER_THREADS,
-                      0, stream>>>(border, x, gb_weights<Real>(call),
-                                   gb_kernel_function_of<double>(call));
+    gb_launch_dependent(gb_border_terms<Real>,
+                        gb_ceil_div(x.rows * GB_BORDER_LANES, GB_BORDER_THREADS), GB_BORDER_THREADS,
+                        0, stream, border, x, gb_weights<Real>(call),
+                        gb_kernel_function_of<double>(call));
     gb_ordered_sums(border.totals, {border.terms, 2, last, last}, 1.0, border.scratch, stream);
-    gb_border_combine<<<gb_ceil_div(last, GB_BORDER_THREADS), GB_BORDER_THREADS, 0, stream>>>(
-        gb_view<Real>(call->outputs[GB_SVM_MATVEC_PRODUCT]).data, border, last,
-        gb_params<gb_svm_matvec_params>(call).cost);
+    gb_launch_dependent(gb_border_combine<Real>, gb_ceil_div(last, GB_BORDER_THREADS),
+                        GB_BORDER_THREADS, 0, stream,
+                        gb_view<Real>(call->outputs[GB_SVM_MATVEC_PRODUCT]).data, border, last,
+                        gb_params<gb_svm_matvec_params>(call).cost);
 }
 
 #endif

@@ -1,6 +1,6 @@
-// One triangle of K on tensor cores: in split precision, or in f64 if the points are f64. Many near
-// pairs call for fixed point, or failing that for f64. `tensor` and `mma` run this plan on their
-// main loops.
+// One triangle of K on tensor cores: in split precision, or in f64 if the points are f64. Short
+// points and many near pairs call for fixed point, and the latter for f64 if the points do not fit.
+// `tensor` and `mma` run this plan on their main loops.
 #ifndef GB_SVM_MATVEC_TENSOR_CUH
 #define GB_SVM_MATVEC_TENSOR_CUH
 
@@ -9,6 +9,7 @@
 #include "engines/product/operands/pack_fixed.cuh"
 #include "svm_matvec/border.cuh"
 #include "svm_matvec/shifted.cuh"
+#include "svm_matvec/short_points.cuh"
 #include "svm_matvec/tensor_kernels.cuh"
 
 #include <cfloat>
@@ -19,7 +20,7 @@ extern "C" const gb_variant gb_svm_matvec_blocked;
 // With fewer points, or shorter dot products, the direct form's bound is tighter than ours.
 constexpr int64_t GB_MIN_TRIANGLE_POINTS = 257, GB_MIN_TRIANGLE_TERMS = 16;
 
-// With fewer points, fixed point would save less than trying it costs. Its bound needs 1100.
+// With fewer points, fixed point would save less than trying it costs. Its bound needs 6500.
 constexpr int64_t GB_MIN_FIXED_POINTS = 8000;
 
 enum { GB_TRIANGLE_RUN };
@@ -70,65 +71,88 @@ template <typename Loop, typename Input> struct gb_triangle_plan {
     }
 
     template <typename Real, typename Values>
-    void sum_packed(const gb_call *call, const gb_operand<Real, Input> &operand, gb_packed columns,
-                    gb_near_pairs near, const Values &values) const
+    gb_triangle_job<Real, Input, Values>
+    pack(const gb_call *call, const gb_operand<Real, Input> &operand,
+         const gb_packing<Input> &packing, const Values &values) const
     {
-        const gb_triangle triangle = gb_deal_triangle(call, x.points.count, GB_ROW_PANELS<Real>,
-                                                      call->tuning[GB_TRIANGLE_RUN], has_large);
-        const gb_triangle_job<Real, Input, Values> job = {
-            operand, columns, weights, border.sums, values, triangle.order, near};
-
-        const int64_t point_blocks = x.packed.rows / GB_START_THREADS;
-        const cudaStream_t stream = gb_stream(call);
-        gb_launch_dependent(gb_start_sums<Real, Input, Values>, point_blocks, GB_START_THREADS, 0,
-                            stream, job, has_large, gb_weights<Input>(call));
-        gb_launch_loop<Loop, gb_triangle_shared<Loop, Real, Input>>(
-            call, gb_triangle_kernel<Loop, Real, Input, Values>, triangle.blocks, job);
-        // No other values have an excess.
-        if constexpr (std::is_same_v<Values, gb_rbf_values<Real>> || decltype(job)::FIXED) {
-            gb_launch_dependent(gb_end_sums<Real, Input, Values>, point_blocks, GB_START_THREADS, 0,
-                                stream, job);
-        }
+        gb_pack(packing, gb_stream(call), operand);
+        return {operand, operand.packed, weights, border.sums, values, packing.choice};
     }
 
     template <typename Real, typename Values>
-    void sum_triangle(const gb_call *call, const gb_operand<Real, Input> &operand,
-                      const gb_packing<Input> &packing, const Values &values) const
+    void multiply(const gb_call *call, gb_triangle_job<Real, Input, Values> job) const
     {
-        gb_pack(packing, gb_stream(call), operand);
-        sum_packed(call, operand, operand.packed, packing.near, values);
+        if constexpr (decltype(job)::FIXED && GB_MAX_SHORT_TERMS < Loop >> 0) {
+            if (x.points.terms <= GB_MAX_SHORT_TERMS<Loop>) {
+                gb_sum_short_points(call, fixed_x, weights, border.sums, job.choice);
+                return;
+            }
+        }
+        const gb_pairing pairing = {Loop::PAIRS_BLOCKS && std::is_same_v<Real, float> &&
+                                    gb_suits_pairs(job.x.packed)};
+        const gb_triangle triangle =
+            gb_deal_triangle(call, x.points.count, GB_ROW_PANELS<Real>,
+                             call->tuning[GB_TRIANGLE_RUN], has_large, pairing);
+        job.order = triangle.order;
+        gb_launch_loop<Loop, gb_triangle_shared<Loop, Real, Input>>(
+            call, gb_triangle_kernel<Loop, Real, Input, Values>, triangle.blocks, job, pairing);
     }
 
-    // Sums the triangle if near pairs are dense.
-    void sum_dense(const gb_call *call, const gb_svm_matvec_params &params,
-                   gb_near_pairs near) const
+    // Takes the job of each method that may be chosen.
+    template <typename... Jobs> void sum_triangle(const gb_call *call, const Jobs &...jobs) const
     {
-        if (may_use_fixed_point(call)) {
-            const gb_near_pairs fitting = {near.count, near.dense_from, GB_TOO_LONG_COUNT};
-            gb_pack_fixed(fixed_x, survey, fitting, gb_fixed_rbf_values::scale(params),
-                          gb_stream(call));
-            sum_packed(call, fixed_x.rows, fixed_x.columns, fitting, gb_fixed_rbf_values{});
-            near.dense_from = GB_TOO_LONG_COUNT;
+        const int64_t blocks = x.packed.rows / GB_START_THREADS;
+        gb_launch_dependent(gb_start_sums<Input, Jobs...>, blocks, GB_START_THREADS, 0,
+                            gb_stream(call), has_large, gb_weights<Input>(call), jobs...);
+        (multiply(call, jobs), ...);
+        // No other values have an excess.
+        if (gb_params<gb_svm_matvec_params>(call).kernel == GB_RBF) {
+            gb_launch_dependent(gb_end_sums<Jobs...>, blocks, GB_START_THREADS, 0, gb_stream(call),
+                                jobs...);
         }
-        sum_triangle(call, wide_x, {survey.centre, GB_WIDENED_SHARE, near},
-                     gb_widened_rbf_values(params));
+    }
+
+    // For f32 points, on a GPU with fast f64.
+    void sum_rbf_by_survey(const gb_call *call, const gb_svm_matvec_params &params) const
+    {
+        const cudaStream_t stream = gb_stream(call);
+        const gb_rbf_values<float> values(params);
+        const double scale = gb_fixed_rbf_values::scale(params);
+        // From one pair in 200, recomputing the near ones takes longer than f64 products.
+        gb_method_choice choice = {survey.findings, INT_MAX, gb_sampled(0.005)};
+        survey.count_near_pairs(x.points, x.points, GB_NEAR_SHARE, 2 * values.product_grace,
+                                stream);
+        if (may_use_fixed_point(call)) {
+            choice.fixed_from = params.d <= GB_MAX_SHORT_TERMS<Loop> ? 0 : choice.dense_from;
+            choice.fixed_below = gb_fixed_rbf_values::LONGEST;
+            survey.find_longest(x.points, scale, choice.fixed_from, stream);
+            gb_pack_fixed(fixed_x, survey.centre, choice, scale, stream);
+        }
+        const auto split =
+            pack(call, x, {survey.centre, GB_NEAR_SHARE, choice, values.small_size}, values);
+        const auto wide = pack(call, wide_x, {survey.centre, GB_WIDENED_SHARE, choice},
+                               gb_widened_rbf_values(params));
+        if (may_use_fixed_point(call)) {
+            const gb_triangle_job<float, float, gb_fixed_rbf_values> fixed = {
+                fixed_x.rows, fixed_x.columns, weights, border.sums, {}, choice};
+            sum_triangle(call, wide, split, fixed);
+        } else {
+            sum_triangle(call, wide, split);
+        }
     }
 
     void sum_rbf(const gb_call *call, const gb_svm_matvec_params &params) const
     {
-        const gb_rbf_values<Input> values(params);
-        gb_near_pairs near;
         survey.find_centre(x.points, gb_stream(call));
         if constexpr (std::is_same_v<Input, float>) {
             if (gb_has_fast_f64(call)) {
-                // From one pair in 200, recomputing the near ones takes longer than f64 products.
-                near = {survey.near_count, INT_MAX, gb_sampled(0.005)};
-                survey.count_near_pairs(x.points, x.points, GB_NEAR_SHARE, 2 * values.product_grace,
-                                        gb_stream(call));
-                sum_dense(call, params, near);
+                sum_rbf_by_survey(call, params);
+                return;
             }
         }
-        sum_triangle(call, x, {survey.centre, GB_NEAR_SHARE, near, values.small_size}, values);
+        const gb_rbf_values<Input> values(params);
+        sum_triangle(call,
+                     pack(call, x, {survey.centre, GB_NEAR_SHARE, {}, values.small_size}, values));
     }
 
     void run(const gb_call *call) const
@@ -137,7 +161,7 @@ template <typename Loop, typename Input> struct gb_triangle_plan {
         if (params.kernel == GB_RBF) {
             sum_rbf(call, params);
         } else {
-            sum_triangle(call, x, {}, gb_polynomial_values<Input>(params));
+            sum_triangle(call, pack(call, x, {}, gb_polynomial_values<Input>(params)));
         }
         gb_add_border<Input>(call, border);
     }

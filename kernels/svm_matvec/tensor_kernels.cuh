@@ -20,8 +20,8 @@ template <typename Real, typename Input, typename Values> struct gb_triangle_job
     Input *weights;    // v times the correction, and 0 for padding
     double *sums;
     Values values;
+    gb_method_choice choice;
     gb_triangle_order order;
-    gb_near_pairs near;
 
     // What a point's weight and its sum are multiplied by, to make up for the excess of its values.
     __device__ double correction(int64_t point) const
@@ -31,7 +31,7 @@ template <typename Real, typename Input, typename Values> struct gb_triangle_job
 
     __device__ bool is_chosen() const
     {
-        return gb_is_chosen<Real, Input>(near) && (!FIXED || near.are_crowded());
+        return FIXED ? choice.is(GB_FIXED_METHOD) : gb_is_chosen<Real, Input>(choice);
     }
 };
 
@@ -91,7 +91,7 @@ gb_settle_and_weigh(const gb_triangle_job<Real, Input, Values> &job, gb_fragment
                     const PingPong &ping_pong)
 {
     if constexpr (gb_triangle_job<Real, Input, Values>::FIXED) {
-        gb_weigh(job, values, Values::FACTOR, own, corner, columns, ping_pong);
+        gb_weigh(job, values, 1.0f, own, corner, columns, ping_pong);
     } else if constexpr (!std::is_same_v<Real, Input>) {
         gb_fragment<Real, Input> distances;
         gb_await_edges();
@@ -153,33 +153,38 @@ static __global__ void __launch_bounds__(Loop::THREADS, 1)
 
 constexpr int GB_START_THREADS = 2 * GB_PANEL_ROWS;
 
-template <typename Real, typename Input, typename Values>
-static __global__ void gb_start_sums(gb_triangle_job<Real, Input, Values> job, int *has_large,
-                                     const Input *v)
+// These two kernels take the job of each method, and serve the one that is chosen.
+template <typename Input, typename... Jobs>
+static __global__ void gb_start_sums(int *has_large, const Input *v, Jobs... jobs)
 {
     gb_await_earlier_kernels();
-    if (!job.is_chosen()) {
-        return;
-    }
     const int64_t i = int64_t{blockIdx.x} * GB_START_THREADS + threadIdx.x;
-    job.weights[i] = i < job.x.points.count ? static_cast<Input>(v[i] * job.correction(i)) : 0;
-    if (i < job.x.points.count) {
-        job.sums[i] = 0;
-    }
-    const int any_large = __syncthreads_or(!job.values.is_small(job.x.notes[i]));
-    if (threadIdx.x == 0) {
-        has_large[blockIdx.x] = any_large;
-    }
+    const auto start = [&](const auto &job) {
+        if (!job.is_chosen()) {
+            return;
+        }
+        job.weights[i] = i < job.x.points.count ? static_cast<Input>(v[i] * job.correction(i)) : 0;
+        if (i < job.x.points.count) {
+            job.sums[i] = 0;
+        }
+        const int any_large = __syncthreads_or(!job.values.is_small(job.x.notes[i]));
+        if (threadIdx.x == 0) {
+            has_large[blockIdx.x] = any_large;
+        }
+    };
+    (start(jobs), ...);
 }
 
-template <typename Real, typename Input, typename Values>
-static __global__ void gb_end_sums(gb_triangle_job<Real, Input, Values> job)
+template <typename... Jobs> static __global__ void gb_end_sums(Jobs... jobs)
 {
     gb_await_earlier_kernels();
     const int64_t i = int64_t{blockIdx.x} * GB_START_THREADS + threadIdx.x;
-    if (job.is_chosen() && i < job.x.points.count) {
-        job.sums[i] *= job.correction(i);
-    }
+    const auto end = [&](const auto &job) {
+        if (job.is_chosen() && i < job.x.points.count) {
+            job.sums[i] *= job.correction(i);
+        }
+    };
+    (end(jobs), ...);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #define GB_SVM_MATVEC_TENSOR_VALUES_CUH
 
 #include "engines/product/epilogue/trust.cuh"
+#include "engines/product/operands/pack_fixed.cuh"
 
 #include <algorithm>
 #include <cfloat>
@@ -118,18 +119,18 @@ template <typename Real> struct gb_rbf_values {
     }
 };
 
-// The same for points in fixed point, where split products would leave too many pairs near. Those
-// are minus half of the squared distances already, but for a small excess, so every point is small.
+// The same for points in fixed point. Their products are minus half of the squared distances
+// already, but for a small excess, so every point is small.
 struct gb_fixed_rbf_values {
     using finish = gb_rbf_values<float>::finish;
 
-    // From a product to an exponent. It sets the scale, at which a point fits up to
-    // gamma |x|^2 = 177. A larger factor would admit longer points, and round all more coarsely.
-    static constexpr float FACTOR = 0x1p-13f;
+    // A point fits up to gamma |x|^2 = 174. A larger unit would round all too coarsely.
+    static constexpr float LONGEST = 0x1p-13f * GB_MAX_FIXED_NORM;
 
+    // What makes minus half of a squared distance the exponent.
     static double scale(const gb_svm_matvec_params &params)
     {
-        return sqrt(2 * params.gamma * M_LOG2E / FACTOR);
+        return sqrt(2 * params.gamma * M_LOG2E);
     }
 
     __device__ __forceinline__ bool is_small(const gb_note<float> &) const
@@ -139,7 +140,7 @@ struct gb_fixed_rbf_values {
 
     __device__ __forceinline__ float excess(const gb_note<float> &note) const
     {
-        return FACTOR / 2 * note.norm;
+        return note.norm / 2;
     }
 };
 

@@ -183,6 +183,46 @@ static void faint_terms_of_bf16_count_too(void **state)
     run_all_variants(box, section(box, "", "gemm", keys));
 }
 
+// The first terms of these long rows suggest a scale. A later one just fits that, just fails to, or
+// dwarfs them. The first terms of one row are all 0.
+static void late_terms_may_outgrow_the_first(void **state)
+{
+    sandbox *box = *state;
+    const int64_t rows = 64, terms = 3000;
+    const matrix a = normal_matrix(rows, terms, 1, 50);
+    for (int64_t row = 0; row < rows; row++) {
+        *matrix_at(a, row, 2000 + 15 * row) =
+            row < 48 ? 4 + (double)row / 2 : pow(3, (double)row - 44);
+    }
+    memset(a.values, 0, 1500 * sizeof *a.values);
+    const char *keys =
+        sandbox_format(box, "a = %s\nn = 40\ndtype = f32, bf16", save_matrix(box, "a", a));
+    run_all_variants(box, section(box, "", "gemm", keys));
+}
+
+// One far point makes fixed point as coarse as it gets, or is just too far for it. With a single
+// weight, no long sum hides the error of a value.
+static void short_points_keep_grade_full_beside_a_far_one(void **state)
+{
+    sandbox *box = *state;
+    sandbox_need_gpu(box);
+    const int64_t count = 8001, widths[] = {2, 16, 32};
+    const matrix weights = normal_matrix(count - 1, 1, 0, 1);
+    weights.values[5] = 1;
+    const char *v = save_matrix(box, "v", weights);
+    const char *config = "";
+    for (int i = 0; i < 3; i++) {
+        const matrix points = normal_matrix(count, widths[i], 1 / sqrt((double)widths[i]), 60);
+        *matrix_at(points, 7, 0) = 18;
+        const char *x = save_matrix(box, sandbox_format(box, "x%d", i), points);
+        config = section(box, config, "svm_matvec",
+                         sandbox_format(box, "x = %s\nv = %s\ngamma = 0.5, 0.6\ncost = 1e9", x, v));
+    }
+    assert_status(GPUBENCH(box, "run", sandbox_write(box, "far.ini", config), "--filter=*/tensor",
+                           "--filter=*/mma", "--once", "--set=require=full", "--out=far"),
+                  0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +234,8 @@ int main(void)
         SANDBOX_TEST(one_tight_group_among_ordinary_rows_keeps_grade_full),
         SANDBOX_TEST(nearly_equal_rows_are_not_taken_for_equal),
         SANDBOX_TEST(triangles_meet_in_their_faint_terms),
+        SANDBOX_TEST(late_terms_may_outgrow_the_first),
+        SANDBOX_TEST(short_points_keep_grade_full_beside_a_far_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,13 +3,15 @@
 #define GB_PRODUCT_BAND_ORDER_CUH
 
 #include "engines/product/fragment.cuh"
+#include "engines/product/pairing.cuh"
 
 // A block takes a run of tiles along a row. Runs go down a band of rows and then across, dealt to
 // the blocks in turn, so that the blocks at work share few panels and those stay in L2. A tile's
 // hint is set if its run goes on.
 template <int RowPanels> struct gb_band_order {
     int tiles_down, tiles_across, band_tiles, run_tiles;
-    int dealt = 0; // runs, to all blocks
+    gb_pairing pairing; // only with runs of one tile; at an odd edge, both blocks make the last
+    int dealt = 0;      // runs, to all blocks or pairs
     gb_tile latest = {};
     int end = 0; // the column panel after the run's last
 
@@ -27,15 +29,17 @@ template <int RowPanels> struct gb_band_order {
 
     __device__ bool start_run()
     {
-        const int runs_across = (tiles_across + run_tiles - 1) / run_tiles;
-        const int index = dealt + blockIdx.x;
+        const int runs_across =
+            (tiles_across + run_tiles * pairing.width() - 1) / run_tiles >> pairing.shift;
+        const int index = dealt + pairing.pair();
         const int top = index / (band_tiles * runs_across) * band_tiles;
         if (index >= tiles_down * runs_across) {
             return false;
         }
-        dealt += gridDim.x;
+        dealt += gridDim.x >> pairing.shift;
         const int height = min(band_tiles, tiles_down - top), within = index - top * runs_across;
-        latest = {RowPanels * (top + within % height), within / height * run_tiles};
+        const int column = (within / height * run_tiles << pairing.shift) + pairing.side();
+        latest = {RowPanels * (top + within % height), min(column, tiles_across - 1)};
         end = min(latest.column_panel + run_tiles, tiles_across);
         return true;
     }

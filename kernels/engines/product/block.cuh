@@ -5,6 +5,7 @@
 //     THREADS        in a block
 //     SHARED_BYTES   the most that a block can have on every GPU that the loop serves
 //     DEFERS_TILES   whether another kernel makes the tiles with many untrusted dot products
+//     PAIRS_BLOCKS   whether its blocks can be paired, as pairing.cuh describes
 //     ring<Panels>   the operands' shared memory, for tiles with that many panels of rows. Its type
 //                    selects gb_run_pipeline, whose reader's type selects gb_multiply
 //     ping_pong      how the two warpgroups take turns at a part of their work, if they do
@@ -16,6 +17,7 @@
 
 #include "engines/dependent_launch.cuh"
 #include "engines/product/fragment.cuh"
+#include "engines/product/pairing.cuh"
 #include "engines/product/ptx.cuh"
 
 constexpr int GB_CONSUMER_WARPS = 8;
@@ -34,20 +36,21 @@ template <typename Shared> static __device__ __forceinline__ Shared &gb_shared_m
 // Starts a block on each multiprocessor, or one for each piece of work if those are fewer.
 template <typename Shared, typename Job>
 static inline void gb_launch_pipeline(const gb_call *call, void (*kernel)(Job), int64_t pieces,
-                                      const Job &job, int threads)
+                                      const Job &job, int threads, gb_pairing pairing = {})
 {
     const int processors = call->hardware->processors;
     const int blocks = pieces < processors ? static_cast<int>(pieces) : processors;
     gb_allow_shared(call, kernel, sizeof(Shared));
-    gb_launch_dependent(kernel, blocks, threads, sizeof(Shared), gb_stream(call), job);
+    gb_launch_dependent_clusters(pairing.width(), kernel, blocks & -pairing.width(), threads,
+                                 sizeof(Shared), gb_stream(call), job);
 }
 
 template <typename Loop, typename Shared, typename Job>
 static inline void gb_launch_loop(const gb_call *call, void (*kernel)(Job), int64_t pieces,
-                                  const Job &job)
+                                  const Job &job, gb_pairing pairing = {})
 {
     static_assert(sizeof(Shared) <= Loop::SHARED_BYTES);
-    gb_launch_pipeline<Shared>(call, kernel, pieces, job, Loop::THREADS);
+    gb_launch_pipeline<Shared>(call, kernel, pieces, job, Loop::THREADS, pairing);
 }
 
 // Whether f64 products outrun f32 sums term by term. Other GPUs have about 1/64 of the f32 rate.

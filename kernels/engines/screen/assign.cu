@@ -145,7 +145,7 @@ static __device__ __forceinline__ void assign(const lane_queries &queries)
 }
 
 template <typename Storage>
-static __global__ void __launch_bounds__(GB_STATIONARY_THREADS, 1)
+static __global__ void __launch_bounds__(GB_FEED_THREADS, 1)
     assign_queries(const __grid_constant__ gb_scan_job job)
 {
     gb_await_earlier_kernels(false);
@@ -179,8 +179,8 @@ void gb_screen_assign(const gb_screen &screen, gb_screen_batch batch, const gb_c
     job.pieces = job.strips;
     gb_with_rows(screen.task, [&](auto storage) {
         if constexpr (std::is_same_v<typename decltype(storage)::Real, float>) {
-            gb_launch_pipeline<gb_panel_ring>(call, assign_queries<decltype(storage)>, job.pieces,
-                                              job, GB_STATIONARY_THREADS);
+            gb_launch_pipeline<gb_stationary_ring>(call, assign_queries<decltype(storage)>,
+                                                   job.pieces, job, GB_FEED_THREADS);
         }
     });
 }

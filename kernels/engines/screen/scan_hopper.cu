@@ -61,7 +61,7 @@ static __global__ void __launch_bounds__(GB_PIPELINE_THREADS, 1)
 
 // Short rows: the queries stay in registers.
 template <typename Keep>
-static __global__ void __launch_bounds__(GB_STATIONARY_THREADS, 1)
+static __global__ void __launch_bounds__(GB_FEED_THREADS, 1)
     scan_short_rows(const __grid_constant__ gb_scan_job job)
 {
     using Sum = typename Keep::Sum;
@@ -122,7 +122,7 @@ static __global__ void __launch_bounds__(FOLD_THREADS)
 
 // The shortest rows, in int8: as scan_short_rows, with the norms folded into the product.
 template <typename Keep>
-static __global__ void __launch_bounds__(GB_STATIONARY_THREADS, 1)
+static __global__ void __launch_bounds__(GB_FEED_THREADS, 1)
     scan_folded_rows(const __grid_constant__ gb_scan_job job)
 {
     if (!gb_precision_is_chosen<Keep>(job)) {
@@ -163,7 +163,7 @@ template <typename Keep> struct hopper_kernels {
         if constexpr (std::is_integral_v<typename Keep::Sum>) {
             kernel = job.screen.folded_slabs ? scan_folded_rows<Keep> : kernel;
         }
-        gb_launch_pipeline<gb_panel_ring>(call, kernel, job.pieces, job, GB_STATIONARY_THREADS);
+        gb_launch_pipeline<gb_stationary_ring>(call, kernel, job.pieces, job, GB_FEED_THREADS);
     }
 };
 

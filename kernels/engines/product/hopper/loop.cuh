@@ -40,7 +40,7 @@ struct gb_bulk_sender {
 
 struct gb_hopper_loop {
     static constexpr int THREADS = GB_PIPELINE_THREADS;
-    static constexpr bool DEFERS_TILES = true;
+    static constexpr bool DEFERS_TILES = true, PAIRS_BLOCKS = true;
     static constexpr size_t SHARED_BYTES = 227 << 10;
     template <int RowPanels> using ring = gb_ring<RowPanels>;
     using ping_pong = gb_ping_pong;

@@ -36,6 +36,7 @@ template <int RowPanels> struct gb_ring {
     alignas(128) piece pieces[PIECES];
     gb_mbarrier filled[PIECES];  // keeps consumers from a slot until its copies have landed
     gb_mbarrier emptied[PIECES]; // keeps the producer from it until every warp has read it
+    gb_mbarrier vacant[2];       // by turns, keep a paired producer from its partner's row slot
     gb_tile tiles[PIECES];       // what it is a step of
     const char *sources[PIECES]; // where a piece came from
 
@@ -198,13 +199,29 @@ struct gb_rotation {
     }
 };
 
-template <bool Rotating, int RowPanels, typename Order>
+// Fetches one of the two panels of a step's rows for both blocks of a pair. Each producer must have
+// seen its own slot emptied, and announced the bytes. One can get a step ahead of the other, which
+// a single barrier could not tell from being level.
+static __device__ __forceinline__ void gb_share_rows(gb_ring<2> &ring, gb_ring_stage step,
+                                                     const gb_packed &rows, int row_panel, int slab,
+                                                     uint32_t bytes, unsigned shared_before)
+{
+    const int own = blockIdx.x % 2;
+    gb_mbarrier *vacant = &ring.vacant[shared_before % 2];
+    gb_cluster_arrive(gb_cluster_address(vacant, 1 - own));
+    gb_mbarrier_wait(vacant, shared_before / 2 % 2);
+    gb_bulk_load_for_pair(ring.rows(step, own), rows.slab(row_panel + own, slab), bytes,
+                          &ring.filled[step.slot]);
+}
+
+template <bool Rotating, bool Paired, int RowPanels, typename Order>
 static __device__ __forceinline__ void gb_produce(gb_ring<RowPanels> &ring, const gb_packed &rows,
                                                   const gb_packed &columns, Order &order,
                                                   gb_tile next, bool lanes_load)
 {
     gb_ring_cursor<RowPanels> cursor(rows.slabs);
     gb_rotation rotation = {rows.slabs};
+    unsigned shared_steps = 0;
     for (gb_tile tile = {}; !tile.last;) {
         tile = next;
         tile.last = !order.next(next);
@@ -230,12 +247,17 @@ static __device__ __forceinline__ void gb_produce(gb_ring<RowPanels> &ring, cons
             gb_mbarrier *filled = &ring.filled[step.slot];
             ring.tiles[step.slot] = tile;
             gb_mbarrier_arrive_expecting(filled, (new_rows * RowPanels + new_columns) * bytes);
-            for (int panel = 0; panel < new_rows * RowPanels; panel++) {
+            for (int panel = 0; panel < (Paired ? 0 : new_rows * RowPanels); panel++) {
                 gb_bulk_load(ring.rows(step, panel), rows.slab(tile.row_panel + panel, from), bytes,
                              filled);
             }
             if (new_columns) {
                 gb_bulk_load(ring.columns(step), column_source, bytes, filled);
+            }
+            if constexpr (Paired) {
+                if (new_rows) {
+                    gb_share_rows(ring, step, rows, tile.row_panel, from, bytes, shared_steps++);
+                }
             }
         }
     }
@@ -244,7 +266,7 @@ static __device__ __forceinline__ void gb_produce(gb_ring<RowPanels> &ring, cons
 // Gives each thread its role. The producer calls order.next(tile) until that returns false, and
 // `consume` takes those tiles from the ring. wgmma reads a slot for the whole warp, but where lanes
 // load from it themselves, as in f64, each must release it. With Rotating, a tile's steps come
-// in the order of gb_rotation.
+// in the order of gb_rotation. Blocks that are launched in clusters of two are paired.
 template <bool Rotating = false, int RowPanels, typename Order, typename Consume>
 static __device__ __forceinline__ void
 gb_run_pipeline(gb_ring<RowPanels> &ring, const gb_packed &rows, const gb_packed &columns,
@@ -261,14 +283,26 @@ gb_run_pipeline(gb_ring<RowPanels> &ring, const gb_packed &rows, const gb_packed
         gb_mbarrier_init(&ring.emptied[threadIdx.x], GB_CONSUMER_WARPS * releasing_lanes);
         ring.sources[threadIdx.x] = nullptr;
     }
+    constexpr bool MAY_PAIR = RowPanels == 2 && !Rotating;
+    const bool paired = MAY_PAIR && __clusterSizeInBlocks() == 2;
+    if (paired && threadIdx.x < 2) {
+        gb_mbarrier_init(&ring.vacant[threadIdx.x], 1);
+    }
     __syncthreads(); // the barriers exist before anyone waits on them
+    if (paired) {
+        gb_cluster_share_barriers();
+    }
 
     // The shuffle tells the compiler that the whole warp agrees, which wgmma's descriptors need.
     const int warp = __shfl_sync(GB_ALL_LANES, static_cast<int>(threadIdx.x) / GB_WARP, 0);
     if (warp >= GB_CONSUMER_WARPS) {
         gb_shrink_registers<24>();
         if (threadIdx.x == GB_CONSUMER_WARPS * GB_WARP) {
-            gb_produce<Rotating>(ring, rows, columns, order, first, lanes_load);
+            if (paired) {
+                gb_produce<Rotating, MAY_PAIR>(ring, rows, columns, order, first, lanes_load);
+            } else {
+                gb_produce<Rotating, false>(ring, rows, columns, order, first, lanes_load);
+            }
         }
     } else {
         gb_grow_registers<240>();

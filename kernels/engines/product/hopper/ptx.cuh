@@ -24,6 +24,16 @@ static __device__ __forceinline__ void gb_bulk_load(void *shared, const void *gl
                  : "memory");
 }
 
+// The same, to this place and barrier in both blocks of a cluster of two.
+static __device__ __forceinline__ void gb_bulk_load_for_pair(void *shared, const void *global,
+                                                             uint32_t bytes, gb_mbarrier *barrier)
+{
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(gb_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(gb_shared_address(barrier)), "h"(uint16_t{3})
+                 : "memory");
+}
+
 // Orders earlier loads and stores in shared memory before what the copy engine or wgmma does there
 // next. A barrier alone does not, since those are another proxy in the PTX memory model.
 static __device__ __forceinline__ void gb_bulk_fence()

@@ -12,8 +12,8 @@
 
 struct gb_matrix_job {
     gb_operand<float> x, y;
-    bool root;          // distances: store the square roots
-    gb_near_pairs near; // distances: whether to run at all, and with raw steps
+    bool root;               // distances: store the square roots
+    gb_method_choice choice; // distances: whether to run at all, and with raw steps
     uint32_t *deferred; // dot products: a word for each 128 by 128 tile, and a byte for each of its
                         // fragments, which is set if that has yet to be computed in another way
     gb_matrix<float> out;
@@ -129,10 +129,10 @@ static __global__ void __launch_bounds__(Loop::THREADS, 1)
     int raw_slabs = 0;
     if constexpr (Sum == GB_SUM_SQUARED_DIFFERENCES) {
         gb_await_earlier_kernels(false);
-        if (!gb_is_chosen<float, float>(job.near)) {
+        if (!gb_is_chosen<float, float>(job.choice)) {
             return;
         }
-        raw_slabs = job.near.are_crowded() ? gb_raw_slabs(job.x.points.terms) : 0;
+        raw_slabs = job.choice.is_crowded() ? gb_raw_slabs(job.x.points.terms) : 0;
         rows.slabs = columns.slabs = rows.slabs + raw_slabs;
     }
     const auto consume = [&](auto &reader) {
@@ -229,8 +229,16 @@ static inline void gb_launch_matrix(const gb_call *call, gb_matrix_job job)
     const int across = static_cast<int>(gb_ceil_div(out.cols, GB_PANEL_ROWS));
     job.order = {down, across, std::min(static_cast<int>(call->tuning[0]), down),
                  gb_best_run_tiles(call, down, across, job.x.packed.slabs)};
+    // Pairs make the columns even, which must not add a round of tiles.
+    const int64_t tiles = int64_t{down} * across, paired_tiles = down * gb_round_up(across, 2);
+    const int processors = call->hardware->processors;
+    const bool paired =
+        Loop::PAIRS_BLOCKS && gb_suits_pairs(job.x.packed) && job.order.run_tiles == 1 &&
+        gb_ceil_div(paired_tiles, processors & -2) == gb_ceil_div(tiles, processors);
+    job.order.pairing = {paired};
     gb_launch_loop<Loop, gb_matrix_shared<Loop>>(call, gb_matrix_kernel<Loop, Sum, Parts>,
-                                                 int64_t{down} * across, job);
+                                                 paired ? paired_tiles : tiles, job,
+                                                 job.order.pairing);
 }
 
 #endif

@@ -35,7 +35,7 @@ template <typename Input> struct gb_matrix_f64_job {
     gb_operand<double, Input> x, y;
     gb_matrix<Input> out;
     bool root; // store the square roots
-    gb_near_pairs near;
+    gb_method_choice choice;
     gb_mirrored_order order;
 };
 
@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(Loop::THREADS, 1)
 {
     auto &shared = gb_shared_memory<gb_matrix_f64_shared<Loop, Input>>();
     gb_await_earlier_kernels(false);
-    if (!gb_is_chosen<double, Input>(job.near)) {
+    if (!gb_is_chosen<double, Input>(job.choice)) {
         return;
     }
     gb_run_pipeline(shared.ring, job.x.packed, job.y.packed, job.order, [&](auto &reader) {
@@ -94,7 +94,7 @@ static __global__ void __launch_bounds__(Loop::THREADS, 1)
 template <typename Loop, typename Input>
 static inline void gb_launch_distances(const gb_call *call, const gb_operand<double, Input> &x,
                                        const gb_operand<double, Input> &y, bool root,
-                                       const gb_near_pairs &near)
+                                       const gb_method_choice &choice)
 {
     const auto out = gb_view<Input>(call->outputs[0]);
     // Mirror images in misaligned rows are slow to store, so it takes long points to gain by them.
@@ -105,7 +105,7 @@ static inline void gb_launch_distances(const gb_call *call, const gb_operand<dou
     const int band = std::min(static_cast<int>(call->tuning[0]), down);
     gb_launch_loop<Loop, gb_matrix_f64_shared<Loop, Input>>(
         call, gb_matrix_f64_kernel<Loop, Input>, int64_t{down} * across,
-        gb_matrix_f64_job<Input>{x, y, out, root, near, {{down, across, band, 1}, symmetric}});
+        gb_matrix_f64_job<Input>{x, y, out, root, choice, {{down, across, band, 1}, symmetric}});
 }
 
 #endif

@@ -47,7 +47,7 @@ struct gb_register_sender {
 
 struct gb_mma_loop {
     static constexpr int THREADS = GB_MMA_THREADS;
-    static constexpr bool DEFERS_TILES = false;
+    static constexpr bool DEFERS_TILES = false, PAIRS_BLOCKS = false;
     static constexpr size_t SHARED_BYTES = 99 << 10;
     template <int RowPanels> using ring = gb_mma_ring<RowPanels>;
     using ping_pong = gb_lockstep;

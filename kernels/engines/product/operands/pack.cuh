@@ -48,7 +48,7 @@ template <> struct alignas(16) gb_note<double> {
     }
 };
 
-// Scaling puts a point's largest term in [2^14, 2^15), as far as these exponents allow. Within
+// The exponent that puts a term in [2^14, 2^15), as far as these limits allow. Within
 // them, unscaling a product by one factor after the other can neither overflow nor underflow before
 // the result does.
 static inline __host__ __device__ int gb_unscale_exponent(float largest)
@@ -112,16 +112,16 @@ constexpr double GB_WIDENED_SHARE = 0x1p-27;
 // Points are packed for distances if there is a centre, and otherwise for dot products.
 template <typename Input> struct gb_packing {
     const Input *centre;
-    double near_share;  // of a point's norm, which is its min_distance
-    gb_near_pairs near; // nothing is packed unless gb_is_chosen
-    float shared_size;  // split points with no term above this all get the same scale
+    double near_share;       // of a point's norm, which is its min_distance
+    gb_method_choice choice; // nothing is packed unless gb_is_chosen
+    float shared_size;       // split points with no term above this all get the same scale
 };
 
 // Dense near pairs call for products that are wider than their inputs, and other data does not.
 template <typename Real, typename Input>
-static __device__ __forceinline__ bool gb_is_chosen(const gb_near_pairs &near)
+static __device__ __forceinline__ bool gb_is_chosen(const gb_method_choice &choice)
 {
-    return near.are_dense() == (sizeof(Real) > sizeof(Input));
+    return choice.is(sizeof(Real) > sizeof(Input) ? GB_DENSE_METHOD : GB_USUAL_METHOD);
 }
 
 // Fills the packed rows and the notes of x, and of y if it is given. Those two must be the rows of

@@ -43,7 +43,7 @@ template <typename Input> static __global__ void widen(const __grid_constant__ w
     const gb_operand<double, Input> &operand = job.operands[blockIdx.y];
     const gb_vectors<Input> &points = operand.points;
     const int64_t point = (int64_t{blockIdx.x} * BLOCK + threadIdx.x) / POINT_LANES;
-    if (point >= operand.packed.rows || !gb_is_chosen<double, Input>(job.packing.near)) {
+    if (point >= operand.packed.rows || !gb_is_chosen<double, Input>(job.packing.choice)) {
         return;
     }
     const int lane = threadIdx.x % POINT_LANES;

@@ -1,9 +1,3 @@
-// A row is these cores of 8 terms. Each of the two lines is filled up with zeros, the first to
-// whole slabs and the second to whole steps, so that no step mixes them.
-//
-//                 as a row                     as a column
-//     exact       h, norm's digits, weights    h, weights, norm's digits
-//     the rest    h, l, l                      l, h, l
 #include "engines/product/operands/pack_fixed.cuh"
 
 #include "engines/dependent_launch.cuh"
@@ -14,8 +8,6 @@ constexpr int FIXED_THREADS = 256;
 constexpr int POINT_LANES = GB_WARP / GB_CORE_ROWS, BLOCK_POINTS = FIXED_THREADS / POINT_LANES;
 constexpr int SLAB_CORES = GB_SLAB_TERMS / GB_CORE_TERMS;
 
-// Up to this |h|^2, f16 holds every h and both digits of the norm, and f32 every sum.
-constexpr double MAX_WHOLE_NORM = 0x1p22;
 constexpr int DIGIT = 1024;
 
 static __host__ __device__ int cores_of(int64_t terms)
@@ -23,15 +15,10 @@ static __host__ __device__ int cores_of(int64_t terms)
     return static_cast<int>(gb_ceil_div(terms, GB_CORE_TERMS));
 }
 
-static __host__ __device__ int exact_slabs(int64_t terms)
-{
-    return static_cast<int>(gb_ceil_div(cores_of(terms) + 1, SLAB_CORES));
-}
-
 gb_fixed_operands gb_carve_fixed(gb_carver *carver, const gb_vectors<float> &points)
 {
     const int64_t slabs =
-        exact_slabs(points.terms) +
+        gb_fixed_rest(cores_of(points.terms)) / SLAB_CORES +
         gb_round_up(gb_ceil_div(3 * cores_of(points.terms), SLAB_CORES), GB_STEP_SLABS);
     const gb_packed rows = gb_carve_packed(carver, points.count, slabs);
     gb_note<float> *notes = gb_carve<gb_note<float>>(carver, rows.rows);
@@ -44,23 +31,35 @@ struct alignas(uint4) core {
 
 // A warp has 8 points, and each of a point's lanes every fourth core.
 static __global__ void __launch_bounds__(FIXED_THREADS)
-    pack_fixed(const __grid_constant__ gb_fixed_operands x, gb_survey<float> survey,
-               gb_near_pairs near, double scale)
+    pack_fixed(const __grid_constant__ gb_fixed_operands x, const float *centre,
+               gb_method_choice choice, double scale)
 {
     gb_await_earlier_kernels();
-    if (!near.are_crowded()) {
+    if (!choice.is(GB_FIXED_METHOD)) {
         return;
     }
+    // The unit is what a product of 1 in h stands for: the least power of two at which the longest
+    // point fits. Terms are stored times its root, `step`, and columns take what that leaves over.
+    // Below 2^-24, f16 would lose more of a fraction than 2^-13.
+    const int exponent = ilogbf(fmaxf(choice.findings->longest / GB_MAX_FIXED_NORM, 0x1p-25f)) + 1;
+    const int lesser = exponent >> 1;
+    const double unit = ldexp(1.0, exponent), step = ldexp(1.0, lesser);
+    const __half column_factor = __float2half(ldexpf(1, exponent - 2 * lesser));
+    scale /= sqrt(unit);
     const gb_vectors<float> &points = x.rows.points;
     const int member = threadIdx.x % GB_WARP / GB_CORE_ROWS;
     const int64_t point = int64_t{blockIdx.x} * BLOCK_POINTS +
                           threadIdx.x / GB_WARP * GB_CORE_ROWS + threadIdx.x % GB_CORE_ROWS;
     const auto store = [&](int number, core as_row, core as_column) {
+#pragma unroll
+        for (__half &term : as_column.terms) {
+            term = __hmul(term, column_factor);
+        }
         *reinterpret_cast<core *>(x.rows.packed.core_row<1>(point, number * GB_CORE_TERMS)) =
             as_row;
         *reinterpret_cast<core *>(x.columns.core_row<1>(point, number * GB_CORE_TERMS)) = as_column;
     };
-    const int cores = cores_of(points.terms), rest = exact_slabs(points.terms) * SLAB_CORES;
+    const int cores = cores_of(points.terms), rest = gb_fixed_rest(cores);
     double whole_norm = 0, norm = 0;
     for (int number = member; number < cores; number += POINT_LANES) {
         core whole, fraction;
@@ -69,13 +68,12 @@ static __global__ void __launch_bounds__(FIXED_THREADS)
             const int term = number * GB_CORE_TERMS + i;
             const double value =
                 point < points.count && term < points.terms
-                    ? (double{points.start(float{}, point)[term]} - survey.centre[term]) * scale
+                    ? (double{points.start(float{}, point)[term]} - centre[term]) * scale
                     : 0;
             const double h = rint(value);
-            whole.terms[i] = __double2half(h);
-            fraction.terms[i] =
-                __double2half(fabs(value - h) < 0x1p-14 ? 0 : value - h); // no subnormals
-            const double kept = h + __half2float(fraction.terms[i]);
+            whole.terms[i] = __double2half(h * step);
+            fraction.terms[i] = __double2half((value - h) * step);
+            const double kept = h + __half2float(fraction.terms[i]) / step;
             whole_norm += h * h;
             norm += kept * kept;
         }
@@ -92,26 +90,24 @@ static __global__ void __launch_bounds__(FIXED_THREADS)
         whole_norm += __shfl_xor_sync(GB_ALL_LANES, whole_norm, distance);
         norm += __shfl_xor_sync(GB_ALL_LANES, norm, distance);
     }
-    if (member == 0 && !(whole_norm <= MAX_WHOLE_NORM)) {
-        atomicMax(survey.near_count, GB_TOO_LONG_COUNT);
-    } else if (member == 0) {
+    if (member == 0) {
         const int half_norm = static_cast<int>(whole_norm) / 2;
-        const __half high = __int2half_rn(half_norm / DIGIT),
-                     low = __int2half_rn(half_norm % DIGIT);
-        const __half high_weight = __int2half_rn(-DIGIT), low_weight = __int2half_rn(-1);
+        const auto stepped = [&](int whole) { return __double2half(whole * step); };
+        const __half high = stepped(half_norm / DIGIT), low = stepped(half_norm % DIGIT);
+        const __half high_weight = stepped(-DIGIT), low_weight = stepped(-1);
         store(cores, {high, low, high_weight, low_weight}, {high_weight, low_weight, high, low});
         if (cores + 1 < rest) {
             store(cores + 1, {}, {});
         }
         gb_note<float> note = {};
-        note.norm = static_cast<float>(norm - 2 * half_norm);
+        note.norm = static_cast<float>((norm - 2 * half_norm) * unit);
         x.rows.notes[point] = note;
     }
 }
 
-void gb_pack_fixed(const gb_fixed_operands &x, const gb_survey<float> &survey, gb_near_pairs near,
+void gb_pack_fixed(const gb_fixed_operands &x, const float *centre, const gb_method_choice &choice,
                    double scale, cudaStream_t stream)
 {
     gb_launch_dependent(pack_fixed, x.columns.rows / BLOCK_POINTS, FIXED_THREADS, 0, stream, x,
-                        survey, near, scale);
+                        centre, choice, scale);
 }

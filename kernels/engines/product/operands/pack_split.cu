@@ -16,6 +16,11 @@ constexpr float PRODUCT_PER_FAINT_TERM = 0x1p12f;
 // Likewise for all faint terms of a partner together, for each unit of a point's sum of magnitudes.
 constexpr float PRODUCT_PER_MAGNITUDE = PRODUCT_PER_FAINT_TERM / 0x1p15f;
 
+// A guessed scale may take terms this far, which doubles the largest factor.
+constexpr float LARGEST_HALF = 65504;
+// Shorter points stay in the cache until they are read again.
+constexpr int64_t MIN_GUESSED_TERMS = 1025;
+
 constexpr int SPLIT_WARPS = 8;
 
 template <typename Value, typename Combine>
@@ -147,6 +152,7 @@ struct point_share {
 // These two gather a point's note from its terms, which may come in any order.
 struct distance_notes {
     static constexpr int PARTS = 2;
+    static constexpr bool GUESSES = false;
     double norm = 0;
 
     __device__ void add(const float (&terms)[GB_SLAB_TERMS], int64_t, float)
@@ -171,8 +177,9 @@ struct distance_notes {
     }
 };
 
-template <int Parts> struct product_notes {
+template <int Parts, bool Guesses> struct product_notes {
     static constexpr int PARTS = Parts;
+    static constexpr bool GUESSES = Guesses;
     int faint = 0;
     float magnitude = 0;
     int64_t begin = INT64_MAX, end = 0; // of the terms other than 0
@@ -205,9 +212,9 @@ template <int Parts> struct product_notes {
         const int all_faint = own.total(faint, [](int a, int b) { return a + b; });
         // A longer sum has more rounding of its own, so its faint terms may cost more than 4 u.
         const float strictness = 8 * rsqrtf(fminf(fmaxf(points.terms, 64), 8192));
+        constexpr float PER_TERM = (Guesses ? 2 : 1) * PRODUCT_PER_FAINT_TERM;
         gb_note<float> note = {};
-        note.min_product =
-            own.point < points.count ? all_faint * PRODUCT_PER_FAINT_TERM * strictness : -INFINITY;
+        note.min_product = own.point < points.count ? all_faint * PER_TERM * strictness : -INFINITY;
         note.partner_limit = own.total(magnitude, [](float a, float b) { return a + b; }) *
                              PRODUCT_PER_MAGNITUDE * strictness;
         note.first = UINT16_MAX - (ends >> 16);
@@ -238,15 +245,89 @@ static __device__ __forceinline__ void copy_raw(const gb_vectors<float> &points,
     }
 }
 
+static __device__ __forceinline__ float largest_of(const float (&terms)[GB_SLAB_TERMS])
+{
+    float largest = 0;
+#pragma unroll
+    for (const float term : terms) {
+        largest = fmaxf(largest, fabsf(term));
+    }
+    return largest;
+}
+
+// Goes through a point for its size, and then back to split it. The way back starts with terms that
+// are still in registers, which is all of them unless the point is long.
+//
+// The longest would have to come from memory twice. If the scale is guessed, a point is split on
+// the way there, at the scale that suits its first terms. There is then no way back, unless a later
+// one overflows f16.
+template <typename Notes>
+static __device__ __forceinline__ gb_note<float>
+split_point(const gb_operand<float> &operand, const gb_packed &packed,
+            const gb_packing<float> &packing, const point_share &own)
+{
+    const gb_vectors<float> &points = operand.points;
+    float terms[GB_SLAB_TERMS];
+    Notes notes;
+    const auto load = [&](int64_t term) {
+        load_centred(terms, points, packing.centre, own.point, term);
+    };
+    const auto store = [&](int64_t term, float scale) {
+        notes.add(terms, term, scale);
+        if (term < points.terms - operand.tail_terms) {
+            store_halves<Notes::PARTS>(packed, own.place, term, terms, scale);
+        } else {
+            store_tail(operand, own.place, terms, scale);
+        }
+    };
+    int exponent = 0;
+    float guessed_scale = INFINITY; // at which no term fits
+    if constexpr (Notes::GUESSES) {
+        load(own.first);
+        const float sampled =
+            own.total(largest_of(terms), [](float a, float b) { return fmaxf(a, b); });
+        exponent = gb_unscale_exponent(sampled);
+        guessed_scale = ldexpf(1, -exponent);
+    }
+    float largest = 0;
+    const auto fits_guess = [&] {
+        return Notes::GUESSES && largest * guessed_scale <= LARGEST_HALF;
+    };
+    int64_t term = own.first;
+    for (; term < points.terms; term += own.step) {
+        if (!Notes::GUESSES || term > own.first) {
+            load(term);
+        }
+        largest = fmaxf(largest, largest_of(terms));
+        if (fits_guess()) {
+            store(term, guessed_scale);
+        }
+    }
+    largest = own.total(largest, [](float a, float b) { return fmaxf(a, b); });
+    if (!fits_guess()) {
+        exponent = gb_unscale_exponent(fmaxf(largest, packing.shared_size));
+        const float scale = ldexpf(1, -exponent);
+        notes = {};
+        for (term -= own.step; term >= own.first; term -= own.step) {
+            store(term, scale);
+            if (term > own.first) {
+                load(term - own.step);
+            }
+        }
+    }
+    gb_note<float> note = notes.finish(own, points, packing, largest);
+    note.unscale = ldexpf(1, exponent);
+    return note;
+}
+
 struct split_job {
     gb_operand<float> operands[2];
     gb_packing<float> packing;
 };
 
-// Goes through a point for its size, and then back to split it. The way back starts with terms that
-// are still in registers, which is all of them unless the point is long.
 template <typename Notes>
-static __global__ void split(const __grid_constant__ split_job job, int warp_points)
+static __global__ void GB_LAUNCH_BOUNDS(SPLIT_WARPS *GB_WARP, 4)
+    split(const __grid_constant__ split_job job, int warp_points)
 {
     gb_await_earlier_kernels();
     const gb_operand<float> &operand = job.operands[blockIdx.y];
@@ -255,60 +336,39 @@ static __global__ void split(const __grid_constant__ split_job job, int warp_poi
     const int64_t place = (int64_t{blockIdx.x} * blockDim.z + threadIdx.z) * warp_points +
                           (threadIdx.x & (warp_points - 1));
     // The packed rows are a multiple of a block's, so whole blocks return.
-    if (place >= operand.packed.rows || !gb_is_chosen<float, float>(job.packing.near)) {
+    if (place >= operand.packed.rows || !gb_is_chosen<float, float>(job.packing.choice)) {
         return;
     }
     const point_share own = {place, points.at_place(place),
                              ((threadIdx.y * GB_WARP + threadIdx.x) >> point_bits) * GB_SLAB_TERMS,
                              (blockDim.y * GB_WARP >> point_bits) * GB_SLAB_TERMS, warp_points};
     gb_packed packed = operand.packed;
-    if (job.packing.near.are_crowded()) {
+    if (job.packing.choice.is_crowded()) {
         packed.slabs += gb_raw_slabs(points.terms);
         copy_raw(points, packed, own);
     }
 
-    float terms[GB_SLAB_TERMS];
-    float largest = 0;
-    int64_t term = own.first;
-    for (; term < points.terms; term += own.step) {
-        load_centred(terms, points, job.packing.centre, own.point, term);
-#pragma unroll
-        for (const float value : terms) {
-            largest = fmaxf(largest, fabsf(value));
-        }
-    }
-    largest = own.total(largest, [](float a, float b) { return fmaxf(a, b); });
-    const int exponent = gb_unscale_exponent(fmaxf(largest, job.packing.shared_size));
-    const float scale = ldexpf(1, -exponent);
-
-    Notes notes;
-    for (term -= own.step; term >= own.first; term -= own.step) {
-        notes.add(terms, term, scale);
-        if (term < points.terms - operand.tail_terms) {
-            store_halves<Notes::PARTS>(packed, place, term, terms, scale);
-        } else {
-            store_tail(operand, place, terms, scale);
-        }
-        if (term > own.first) {
-            load_centred(terms, points, job.packing.centre, own.point, term - own.step);
-        }
-    }
-    gb_note<float> note = notes.finish(own, points, job.packing, largest);
-    note.unscale = ldexpf(1, exponent);
+    const gb_note<float> note = split_point<Notes>(operand, packed, job.packing, own);
     if (own.first == 0) {
         operand.notes[place] = note;
     }
+}
+
+// Both operands of a product have as many terms, so they guess alike.
+template <int Parts> static auto product_kernel(int64_t terms)
+{
+    return terms >= MIN_GUESSED_TERMS ? split<product_notes<Parts, true>>
+                                      : split<product_notes<Parts, false>>;
 }
 
 void gb_pack(const gb_packing<float> &packing, cudaStream_t stream, const gb_operand<float> &x,
              const gb_operand<float> &y)
 {
     // Up to a block's worth, a point gets a thread for each 16 terms. A warp spans at least a core
-    // of rows, so that it writes whole lines, and 32 columns of a matrix, so that it reads them.
+    // of rows, so that it writes whole lines, and reads whole sectors of a matrix's columns.
     const int64_t threads = gb_ceil_div(x.points.terms, GB_SLAB_TERMS);
-    const int fewest_points = x.points.term_stride == 1 ? GB_CORE_ROWS : GB_WARP;
     int warp_points = GB_WARP, sharing = 1;
-    while (GB_WARP / warp_points < threads && warp_points > fewest_points) {
+    while (GB_WARP / warp_points < threads && warp_points > GB_CORE_ROWS) {
         warp_points /= 2;
     }
     while (GB_WARP / warp_points * sharing < threads && sharing < SPLIT_WARPS) {
@@ -322,7 +382,8 @@ void gb_pack(const gb_packing<float> &packing, cudaStream_t stream, const gb_ope
     if (packing.centre) {
         gb_launch_dependent(split<distance_notes>, grid, block, 0, stream, job, warp_points);
     } else {
-        const auto kernel = x.parts == 1 ? split<product_notes<1>> : split<product_notes<2>>;
+        const auto kernel =
+            x.parts == 1 ? product_kernel<1>(x.points.terms) : product_kernel<2>(x.points.terms);
         kernel<<<grid, block, 0, stream>>>(job, warp_points);
     }
 }

@@ -3,6 +3,8 @@
 #include "engines/dependent_launch.cuh"
 #include "engines/fold.cuh"
 
+#include <algorithm>
+
 constexpr int GROUPS = 32, GROUP_SAMPLES = 16;
 
 // A lane a term, and a warp for each group of sampled points.
@@ -34,7 +36,7 @@ static __global__ void median_of_means(gb_survey<Real> survey, gb_vectors<Real> 
         survey.centre[term] = mean;
     }
     if (term == 0 && group == 0) {
-        *survey.near_count = 0;
+        *survey.findings = {};
     }
 }
 
@@ -73,7 +75,7 @@ static __global__ void sample_pairs(gb_survey<Real> survey, gb_vectors<Real> x, 
     const bool is_near = !(distance > share * norms - grace) && !is_free;
     const int count = __syncthreads_count(is_near && threadIdx.x == 0);
     if (count > 0 && threadIdx.x == 0 && threadIdx.y == 0) {
-        atomicAdd(survey.near_count, count);
+        atomicAdd(&survey.findings->near_pairs, count);
     }
 }
 
@@ -83,6 +85,52 @@ void gb_survey<Real>::count_near_pairs(const gb_vectors<Real> &x, const gb_vecto
 {
     gb_launch_dependent(sample_pairs<Real>, GB_SAMPLED_PAIRS / BLOCK_PAIRS,
                         dim3(GB_WARP, BLOCK_PAIRS), 0, stream, *this, x, y, share, grace);
+}
+
+constexpr int LONGEST_THREADS = GB_WARP * GB_WARP, LONGEST_BLOCKS = 256, POINT_LANES = 4;
+
+// Norms are compared by their bits, so that one which is not a number counts as the longest.
+template <typename Real>
+static __global__ void measure_points(gb_survey<Real> survey, gb_vectors<Real> points, double scale,
+                                      int near_pairs)
+{
+    constexpr int BLOCK_POINTS = LONGEST_THREADS / POINT_LANES;
+    gb_await_earlier_kernels();
+    if (survey.findings->near_pairs < near_pairs) {
+        return;
+    }
+    unsigned longest = 0;
+    for (int64_t first = blockIdx.x * BLOCK_POINTS; first < points.count;
+         first += gridDim.x * BLOCK_POINTS) {
+        const Real *point =
+            points.start(Real{}, min(first + threadIdx.x / POINT_LANES, points.count - 1));
+        double norm = 0;
+#pragma unroll 4
+        for (int64_t term = threadIdx.x % POINT_LANES; term < points.terms; term += POINT_LANES) {
+            const double value = (double{point[term]} - survey.centre[term]) * scale;
+            norm += value * value;
+        }
+        longest = max(longest, __float_as_uint(gb_sum_lanes(norm, POINT_LANES)));
+    }
+    __shared__ unsigned of_warps[GB_WARP];
+    longest = __reduce_max_sync(GB_ALL_LANES, longest);
+    if (threadIdx.x % GB_WARP == 0) {
+        of_warps[threadIdx.x / GB_WARP] = longest;
+    }
+    __syncthreads(); // every warp's longest is written
+    longest = __reduce_max_sync(GB_ALL_LANES, of_warps[threadIdx.x % GB_WARP]);
+    if (threadIdx.x == 0) {
+        atomicMax(reinterpret_cast<unsigned *>(&survey.findings->longest), longest);
+    }
+}
+
+template <typename Real>
+void gb_survey<Real>::find_longest(const gb_vectors<Real> &points, double scale, int near_pairs,
+                                   cudaStream_t stream) const
+{
+    const int64_t blocks = gb_ceil_div(points.count * POINT_LANES, LONGEST_THREADS);
+    gb_launch_dependent(measure_points<Real>, std::min<int64_t>(blocks, LONGEST_BLOCKS),
+                        LONGEST_THREADS, 0, stream, *this, points, scale, near_pairs);
 }
 
 template struct gb_survey<float>;

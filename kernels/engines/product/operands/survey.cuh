@@ -1,6 +1,6 @@
-// What a sample of the points tells before they are packed: a centre, and how common near pairs
-// are. The count stays on the device. The kernels of every method are launched, and those that the
-// count does not call for return at once.
+// What is found out about the points before they are packed: a centre, how common near pairs are,
+// and how far the points reach. The findings stay on the device. The kernels of every method are
+// launched, and those that the findings do not call for return at once.
 #ifndef GB_PRODUCT_OPERANDS_SURVEY_CUH
 #define GB_PRODUCT_OPERANDS_SURVEY_CUH
 
@@ -16,32 +16,51 @@ static constexpr int gb_sampled(double share_of_pairs)
     return static_cast<int>(share_of_pairs * GB_SAMPLED_PAIRS);
 }
 
-// How many of the sampled pairs are near, and the counts from which the method changes. Read it
-// only after gb_await_earlier_kernels.
-struct gb_near_pairs {
-    const int *count = nullptr; // if there is none, it is taken as 0
-    int crowded_from = INT_MAX, dense_from = INT_MAX;
+struct gb_findings {
+    int near_pairs; // among those that were sampled
+    float longest;  // the largest squared norm about the centre, or 0 if it was not looked for
+};
 
-    // Too many to fetch the points of each from L2.
-    __device__ __forceinline__ bool are_crowded() const
+enum gb_method {
+    GB_USUAL_METHOD, // near pairs are recomputed
+    GB_FIXED_METHOD, // the points are in fixed point
+    GB_DENSE_METHOD, // there are too many near pairs to recompute, and no fixed point
+};
+
+// Ask it only after gb_await_earlier_kernels. Each answer is a vote, which tells the compiler that
+// the warp agrees. Its fastest code depends on that.
+struct gb_method_choice {
+    const gb_findings *findings = nullptr;
+    int crowded_from = INT_MAX, dense_from = INT_MAX, fixed_from = INT_MAX; // near pairs
+    float fixed_below = 0;                                                  // the longest point
+
+    __device__ __forceinline__ gb_findings found() const
     {
-        return __any_sync(GB_ALL_LANES, (count ? *count : 0) >= crowded_from);
+        return findings ? *findings : gb_findings{};
     }
 
-    // Too many to recompute at all.
-    __device__ __forceinline__ bool are_dense() const
+    // Whether there are too many near pairs to fetch the points of each from L2.
+    __device__ __forceinline__ bool is_crowded() const
     {
-        // The vote tells the compiler that the warp agrees, which its fastest code depends on.
-        return __any_sync(GB_ALL_LANES, (count ? *count : 0) >= dense_from);
+        return __any_sync(GB_ALL_LANES, found().near_pairs >= crowded_from);
+    }
+
+    __device__ __forceinline__ bool is(gb_method method) const
+    {
+        const auto [near_pairs, longest] = found();
+        const gb_method chosen = near_pairs >= fixed_from && longest < fixed_below ? GB_FIXED_METHOD
+                                 : near_pairs >= dense_from                        ? GB_DENSE_METHOD
+                                                            : GB_USUAL_METHOD;
+        return __any_sync(GB_ALL_LANES, chosen == method);
     }
 };
 
 template <typename Real> struct gb_survey {
     Real *centre; // a value for each term
-    int *near_count;
+    gb_findings *findings;
 
     gb_survey(gb_carver *carver, int64_t terms)
-        : centre(gb_carve<Real>(carver, terms)), near_count(gb_carve<int>(carver, 1))
+        : centre(gb_carve<Real>(carver, terms)), findings(gb_carve<gb_findings>(carver, 1))
     {
     }
 
@@ -53,6 +72,11 @@ template <typename Real> struct gb_survey {
     // its squared norms about the centre, less the grace.
     void count_near_pairs(const gb_vectors<Real> &x, const gb_vectors<Real> &y, Real share,
                           Real grace, cudaStream_t stream) const;
+
+    // Follows count_near_pairs, and looks only if that has found so many. The points are multiplied
+    // by the scale.
+    void find_longest(const gb_vectors<Real> &points, double scale, int near_pairs,
+                      cudaStream_t stream) const;
 };
 
 #endif

@@ -6,10 +6,10 @@
 // With no scratch, CUB only says how much it needs.
 static size_t radix_sort_pairs(gb_sorter sorter, const unsigned *keys, unsigned *sorted_keys,
                                const int *values, int *sorted_values, int count,
-                               cudaStream_t stream)
+                               cudaStream_t stream, int key_bits = 32)
 {
     cub::DeviceRadixSort::SortPairs(sorter.scratch, sorter.bytes, keys, sorted_keys, values,
-                                    sorted_values, count, 0, 8 * sizeof *keys, stream);
+                                    sorted_values, count, 0, key_bits, stream);
     return sorter.bytes;
 }
 
@@ -23,9 +23,9 @@ static size_t radix_sort(gb_sorter sorter, const Real *values, Real *sorted, int
 }
 
 void gb_sorter::sort_pairs(const unsigned *keys, unsigned *sorted_keys, const int *values,
-                           int *sorted_values, int count, cudaStream_t stream) const
+                           int *sorted_values, int count, cudaStream_t stream, int key_bits) const
 {
-    radix_sort_pairs(*this, keys, sorted_keys, values, sorted_values, count, stream);
+    radix_sort_pairs(*this, keys, sorted_keys, values, sorted_values, count, stream, key_bits);
 }
 
 template <typename Real>

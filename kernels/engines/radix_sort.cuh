@@ -11,9 +11,9 @@ struct gb_sorter {
     void *scratch;
     size_t bytes;
 
-    // Stable.
+    // Stable. Only so many low bits of the keys count.
     void sort_pairs(const unsigned *keys, unsigned *sorted_keys, const int *values,
-                    int *sorted_values, int count, cudaStream_t stream) const;
+                    int *sorted_values, int count, cudaStream_t stream, int key_bits = 32) const;
 
     template <typename Real>
     void sort(const Real *values, Real *sorted, int count, cudaStream_t stream) const;

@@ -4,3 +4,5 @@ gb_variant(naive.cu)
 gb_variant(sort.cu)
 gb_variant(mma.cu AMPERE)
 gb_variant(fused.cu HOPPER)
+
+gb_kernel_source(classes.cu AMPERE)

@@ -139,6 +139,20 @@ static void a_search_that_ignores_the_labels_is_caught(void **state)
     specimen_close(&loss);
 }
 
+// Labels may be negative, and may differ in their high or their low half alone.
+static void all_bits_of_a_label_count(void **state)
+{
+    enum { LABELS = 768, CLASSES = 256 };
+    sandbox *box = *state;
+    double labels[LABELS];
+    for (int row = 0; row < LABELS; row++) {
+        const int high = row % CLASSES / 16 - 8, low = row % 16;
+        labels[row] = high * 0x1p48 + low;
+    }
+    save_values(box, "labels", LABELS, 1, labels);
+    run_all_variants(box, "[a]\nop = knn_loss\nd = 5\nk = 2\nlabels = labels.h5:/values\n");
+}
+
 static void labels_that_cannot_serve_are_refused(void **state)
 {
     sandbox *box = *state;
@@ -159,6 +173,7 @@ int main(void)
         SANDBOX_TEST(the_gradient_agrees_with_finite_differences),
         SANDBOX_TEST(any_one_fault_is_caught),
         SANDBOX_TEST(a_search_that_ignores_the_labels_is_caught),
+        SANDBOX_TEST(all_bits_of_a_label_count),
         SANDBOX_TEST(labels_that_cannot_serve_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

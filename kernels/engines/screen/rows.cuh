@@ -38,11 +38,18 @@ template <typename Stored, bool Aligned> struct gb_storage {
         return static_cast<const Element *>(points.data) + number * points.stride;
     }
 
-    // Columns from `cols` on are zeros.
+    // Columns from `cols` on are zeros. Streaming loads an aligned packet as data that will not be
+    // reused.
+    template <bool Streaming = false>
     static __device__ __forceinline__ Packet load(const Element *values, int col, int cols)
     {
         Packet packet = {};
-        if constexpr (Aligned) {
+        if constexpr (Aligned && Streaming) {
+            using Bits = std::conditional_t<sizeof packet == sizeof(uint4), uint4, uint2>;
+            const Bits bits =
+                col < cols ? __ldcs(reinterpret_cast<const Bits *>(values + col)) : Bits{};
+            memcpy(&packet, &bits, sizeof packet);
+        } else if constexpr (Aligned) {
             if (col < cols) {
                 packet = *reinterpret_cast<const Packet *>(values + col);
             }

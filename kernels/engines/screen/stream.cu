@@ -31,23 +31,8 @@ template <typename Storage> struct raw_rows {
         return min(row, screen.task.x.rows - 1);
     }
 
-    // As Storage::load, but as data that will not be reused. That leaves the seeds in the cache,
-    // which would otherwise be written to memory amid the reads and slow those.
-    static __device__ __forceinline__ typename Storage::Packet
-    load_once(const typename Storage::Element *values, int col, int cols)
-    {
-        if constexpr (Storage::ALIGNED) {
-            typename Storage::Packet packet;
-            using Bits = std::conditional_t<sizeof packet == sizeof(uint4), uint4, uint2>;
-            const Bits bits =
-                col < cols ? __ldcs(reinterpret_cast<const Bits *>(values + col)) : Bits{};
-            memcpy(&packet, &bits, sizeof packet);
-            return packet;
-        } else {
-            return Storage::load(values, col, cols);
-        }
-    }
-
+    // Streaming loads leave the seeds in the cache, which would otherwise be written to memory amid
+    // the reads and slow those.
     __device__ __forceinline__ Loaded load(int64_t first_row, int slab) const
     {
         const int first = slab * GB_SLAB_TERMS + threadIdx.x % GB_ROW_LANES * LANE_TERMS;
@@ -58,7 +43,7 @@ template <typename Storage> struct raw_rows {
             const auto *values = Storage::row(screen.task.x, own_row(first_row, group)) + first;
 #pragma unroll
             for (int i = 0; i < SLABS * PACKETS; i++) {
-                loaded.packets[i / PACKETS][group][i % PACKETS] = load_once(
+                loaded.packets[i / PACKETS][group][i % PACKETS] = Storage::template load<true>(
                     values, i / PACKETS * GB_SLAB_TERMS + i % PACKETS * WIDTH, cols - first);
             }
         }

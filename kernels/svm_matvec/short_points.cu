@@ -188,8 +188,7 @@ template <int Cores> static void launch(const gb_call *call, const short_job &jo
             return launch<Cores - 1>(call, job);
         }
     }
-    constexpr int SLABS =
-        gb_ceil_div(gb_fixed_rest(Cores) + 3 * Cores, GB_SLAB_TERMS / GB_CORE_TERMS);
+    constexpr int SLABS = gb_fixed_filled_slabs(Cores);
     gb_launch_pipeline<short_shared<SLABS>>(call, sum_short_points<SLABS>,
                                             all_steps(job.rows.rows / GB_PANEL_ROWS), job,
                                             GB_FEED_THREADS);

@@ -82,7 +82,7 @@ template <typename Loop, typename Input> struct gb_triangle_plan {
     template <typename Real, typename Values>
     void multiply(const gb_call *call, gb_triangle_job<Real, Input, Values> job) const
     {
-        if constexpr (decltype(job)::FIXED && GB_MAX_SHORT_TERMS < Loop >> 0) {
+        if constexpr (decltype(job)::FIXED && GB_MAX_SHORT_TERMS<Loop> != 0) {
             if (x.points.terms <= GB_MAX_SHORT_TERMS<Loop>) {
                 gb_sum_short_points(call, fixed_x, weights, border.sums, job.choice);
                 return;

@@ -48,9 +48,9 @@ template <> struct alignas(16) gb_note<double> {
     }
 };
 
-// The exponent that puts a term in [2^14, 2^15), as far as these limits allow. Within
-// them, unscaling a product by one factor after the other can neither overflow nor underflow before
-// the result does.
+// The exponent that puts a term in [2^14, 2^15), as far as these limits allow. Within them,
+// unscaling a product by one factor after the other can neither overflow nor underflow before the
+// result does.
 static inline __host__ __device__ int gb_unscale_exponent(float largest)
 {
     const int top = 14, least = -80, most = 72, exponent = ilogbf(largest);

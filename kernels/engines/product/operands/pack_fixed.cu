@@ -17,9 +17,8 @@ static __host__ __device__ int cores_of(int64_t terms)
 
 gb_fixed_operands gb_carve_fixed(gb_carver *carver, const gb_vectors<float> &points)
 {
-    const int64_t slabs =
-        gb_fixed_rest(cores_of(points.terms)) / SLAB_CORES +
-        gb_round_up(gb_ceil_div(3 * cores_of(points.terms), SLAB_CORES), GB_STEP_SLABS);
+    const int cores = cores_of(points.terms), exact = gb_fixed_rest(cores) / SLAB_CORES;
+    const int64_t slabs = exact + gb_round_up(gb_fixed_filled_slabs(cores) - exact, GB_STEP_SLABS);
     const gb_packed rows = gb_carve_packed(carver, points.count, slabs);
     gb_note<float> *notes = gb_carve<gb_note<float>>(carver, rows.rows);
     return {{points, rows, notes, nullptr, 0, 1}, gb_carve_packed(carver, points.count, slabs)};

@@ -26,9 +26,15 @@ static constexpr __host__ __device__ int gb_fixed_rest(int cores)
     return static_cast<int>(gb_round_up(cores + 1, GB_SLAB_TERMS / GB_CORE_TERMS));
 }
 
-// One set of points, as the rows of a product and as its columns. That product is
-// minus half of the squared distance, but for the `norm` of each point's note: the small rest of
-// its squared length.
+// How many slabs of a row are not all zeros.
+static constexpr int gb_fixed_filled_slabs(int cores)
+{
+    return static_cast<int>(
+        gb_ceil_div(gb_fixed_rest(cores) + 3 * cores, GB_SLAB_TERMS / GB_CORE_TERMS));
+}
+
+// One set of points, as the rows of a product and as its columns. That product is minus half of the
+// squared distance, but for the `norm` of each point's note: the small rest of its squared length.
 struct gb_fixed_operands {
     gb_operand<float> rows;
     gb_packed columns;
